@@ -1,0 +1,1 @@
+"""Questions asked of problems and solutions, through the public interface alone."""

@@ -1,0 +1,1 @@
+"""The solvers behind `solve`: the native engine, and those that CVXPY drives."""

@@ -1,0 +1,42 @@
+"""The adapter for our own engine: take its candidates until one is certified."""
+
+import time
+
+from ..engine import Engine
+from ..errors import NotSeparableError
+from ..program import Point, Program
+from ..proof import Certificate, certify, find_overlap
+from ..solution import BackendRun
+from ..threads import single_threaded_blas
+from ..watch import Watch
+from .outcome import Outcome
+
+
+def solve_natively(program: Program, tol: float, watch: Watch, start: Point | None) -> Outcome:
+    engine = Engine(program, tol, watch)
+    best: Certificate | None = None
+    began, proof_seconds = time.perf_counter(), 0.0
+    with single_threaded_blas():
+        for point in engine.candidates(start):
+            proving = time.perf_counter()
+            certificate = certify(program, point, tol)
+            if best is None or certificate.excess <= best.excess:
+                best = certificate
+            if program.is_hard and not certificate.margins.min() > 0 and not watch.expired:
+                weights = find_overlap(program, point.alpha, watch.remaining)
+                if weights is not None:
+                    raise NotSeparableError(weights, program.fit_intercept)
+            proof_seconds += time.perf_counter() - proving
+            watch.report(certificate.gap)
+            if certificate.holds or watch.expired:
+                break
+    assert best is not None
+    status = "optimal" if best.holds else "time_limit" if watch.expired else "stalled"
+    beta = best.point.beta if len(best.point.beta) else None
+    run = BackendRun(status, engine.method, engine.iterations, best.gap, best.residuals, beta)
+    solver_seconds = time.perf_counter() - began - proof_seconds
+    reason = (
+        "its methods stopped making progress, which points to the limits of double precision "
+        "(rescale the columns, or choose a less extreme C)"
+    )
+    return Outcome(best, run, 0.0, solver_seconds, proof_seconds, reason=reason)

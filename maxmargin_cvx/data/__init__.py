@@ -1,0 +1,7 @@
+"""The user's rows, labels and weights, checked once and never changed."""
+
+from .dataset import Dataset
+from .features import as_matrix, column_names, match_columns
+from .weights import row_weights
+
+__all__ = ["Dataset", "as_matrix", "column_names", "match_columns", "row_weights"]

@@ -1,0 +1,5 @@
+"""Our own solvers. They see arrays, and know no formulation."""
+
+from .selection import Engine
+
+__all__ = ["Engine"]

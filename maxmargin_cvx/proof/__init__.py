@@ -1,0 +1,7 @@
+"""What makes an answer exact and proves it, whichever backend found it."""
+
+from .certificate import Certificate, certify, residual_limit
+from .overlap import find_overlap
+from .refine import refine
+
+__all__ = ["Certificate", "certify", "find_overlap", "refine", "residual_limit"]

@@ -1,0 +1,155 @@
+"""The one way from a problem to a solution: condition → backend → recover → refine → certify."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .arrays import read_only
+from .backends.native import solve_natively
+from .backends.outcome import Outcome
+from .classifier import Classifier
+from .errors import DataError, SolveError
+from .formulations import Problem
+from .program import NO_BETA, Point
+from .proof import Certificate, residual_limit
+from .solution import Frozen, Solution, Timings
+from .spaces import Gram
+from .spaces.semidefinite import CHECKED_ROWS, require_semidefinite
+from .watch import Progress, Watch
+
+
+def solve(
+    problem: Problem,
+    backend: str = "auto",
+    tol: float = 1e-8,
+    *,
+    time_limit: float | None = None,
+    warm_start: Solution | None = None,
+    progress: Progress = None,
+) -> Solution:
+    """Solve the problem to a relative duality gap of `tol`, and prove it.
+
+    Raises `NotSeparableError` if a hard margin does not exist, and `SolveError` if no certified
+    answer is reached within `time_limit` seconds or at all.
+    """
+    _check_arguments(problem, tol, time_limit, warm_start)
+    watch = Watch(time_limit, progress)
+    try:
+        backend = "native"
+        outcome = solve_natively(problem.program, tol, watch, _starting_point(problem, warm_start))
+    finally:
+        watch.close()
+    certificate = outcome.certificate
+    solution = certificate and _solution(problem, backend, outcome, certificate, watch)
+    if solution is None or not solution.is_optimal:
+        raise SolveError(_failure(backend, outcome, watch), solution)
+    space = problem.program.space
+    if isinstance(space, Gram) and space.n > CHECKED_ROWS:
+        require_semidefinite(space, solution.support)
+    return solution
+
+
+def _check_arguments(problem: Any, tol: Any, time_limit: Any, warm_start: Any) -> None:
+    if not isinstance(problem, Problem):
+        raise DataError(
+            f"solve takes a problem, such as soft_margin(X, y), not a {type(problem).__name__}."
+        )
+    if not isinstance(tol, Real) or not 0 < float(tol) < 1:
+        raise DataError(f"tol must be a number between 0 and 1, not {tol!r}.")
+    if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) > 0):
+        raise DataError(f"time_limit must be a positive number of seconds, not {time_limit!r}.")
+    if warm_start is not None and not isinstance(warm_start, Solution):
+        raise DataError(f"warm_start must be a Solution, not a {type(warm_start).__name__}.")
+
+
+def _starting_point(problem: Problem, earlier: Solution | None) -> Point | None:
+    """An earlier solution as a point of this problem: rows at their bound follow the bound."""
+    if earlier is None:
+        return None
+    program, width = problem.program, earlier.classifier.n_features
+    if width != problem.data.d:
+        raise DataError(
+            f"warm_start was fitted on {width} columns, but this problem has {problem.data.d}."
+        )
+    alpha = np.zeros(program.n)
+    if len(earlier.alpha) == program.n and program.is_hard:
+        alpha = earlier.alpha.copy()
+    elif len(earlier.alpha) == program.n:
+        alpha = np.minimum(earlier.alpha, program.upper)
+        if len(earlier.at_bound):
+            alpha *= max(problem.C / earlier.C, 1.0) if np.isfinite(earlier.C) else 1.0
+            alpha[earlier.at_bound] = program.upper[earlier.at_bound]
+            np.minimum(alpha, program.upper, out=alpha)
+    intercept = earlier.intercept if problem.fit_intercept else 0.0
+    if problem.kernel is not None:
+        return Point(NO_BETA, intercept, alpha)
+    if earlier.kernel is not None:
+        return None
+    return Point(earlier.coef.copy(), intercept + program.intercept_shift(earlier.coef), alpha)
+
+
+def _solution(
+    problem: Problem, backend: str, outcome: Outcome, certificate: Certificate, watch: Watch
+) -> Solution:
+    data, program = problem.data, problem.program
+    beta, intercept, alpha = certificate.point
+    shift = program.intercept_shift(beta)
+    support = support_vectors = None
+    if problem.kernel is not None:
+        support = read_only(np.flatnonzero(alpha))
+        beta = alpha[support] * data.signs[support]
+        support_vectors = None if problem.kernel.name == "precomputed" else data.X[support]
+    classifier = Classifier(
+        read_only(data.classes),
+        data.feature_names,
+        data.d,
+        read_only(beta),
+        float(intercept - shift),
+        problem.kernel,
+        support,
+        support_vectors,
+    )
+    low, high = certificate.intercept_interval
+    multipliers = outcome.multipliers or problem.multipliers(certificate)
+    seconds = outcome.modelling_seconds, outcome.solver_seconds, outcome.proof_seconds
+    return Solution(
+        status="optimal" if certificate.holds else "time_limit" if watch.expired else "uncertified",
+        formulation=problem.name,
+        form=outcome.form,
+        backend=backend,
+        C=problem.C,
+        classifier=classifier,
+        intercept_interval=(float(low - shift), float(high - shift)),
+        alpha=read_only(alpha),
+        upper=read_only(program.upper),
+        signs=read_only(data.signs),
+        functional_margins=read_only(certificate.margins),
+        norm=certificate.norm,
+        objective=certificate.objective,
+        value=problem.value(certificate) if outcome.value is None else outcome.value,
+        gap=certificate.gap,
+        residuals=Frozen(certificate.residuals),
+        tol=certificate.tol,
+        multipliers=Frozen(
+            {k: read_only(v) if isinstance(v, np.ndarray) else v for k, v in multipliers.items()}
+        ),
+        backend_run=outcome.run,
+        timings=Timings(*seconds, total=watch.elapsed),
+        index=data.index,
+        problem=problem,
+    )
+
+
+def _failure(backend: str, outcome: Outcome, watch: Watch) -> str:
+    reason = (
+        f"the time limit of {watch.time_limit:g} s ran out" if watch.expired else outcome.reason
+    )
+    message = f"The {backend} backend reached no certified answer: {reason}."
+    if (best := outcome.certificate) is not None:
+        name, worst = max(best.residuals.items(), key=lambda item: item[1])
+        message += (
+            f"\nIts best attempt has a gap of {best.gap:.1e} (limit {best.tol:.0e}) and a "
+            f"{name.replace('_', ' ')} residual of {worst:.1e} (limit {residual_limit(best.tol):.0e})."
+        )
+    return message
