@@ -1,0 +1,1 @@
+"""Pictures. Each takes an optional `ax`, returns it, and never calls `show`."""
