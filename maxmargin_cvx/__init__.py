@@ -4,7 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .errors import BackendError, DataError, MaxMarginError, NotSeparableError, SolveError
-from .formulations import Problem, Statement, dual, hard_margin, max_margin, soft_margin
+from .formulations import (
+    Problem,
+    Statement,
+    dual,
+    formulation,
+    hard_margin,
+    max_margin,
+    soft_margin,
+)
 from .solution import Solution
 from .solve import solve
 
@@ -40,6 +48,7 @@ __all__ = [
     "compare",
     "dual",
     "explore",
+    "formulation",
     "hard_margin",
     "load",
     "max_margin",

@@ -9,33 +9,47 @@ import numpy as np
 
 from ..arrays import Vector
 from ..data import Dataset, row_weights
-from ..errors import DataError
+from ..errors import BackendError, DataError
 from ..program import NO_BETA, Point, Program
 from ..proof import Certificate
-from ..spaces import Kernel, Rows
+from ..spaces import Gram, Kernel, Rows
 from .problem import Problem, checked_C
 from .statement import Statement
+
+LARGEST_CVXPY_KERNEL = 4000
 
 
 class Dual(Problem):
     name = "dual"
-    text = "maximise Σαᵢ − ½ ΣΣ αᵢαⱼyᵢyⱼK(xᵢ, xⱼ) subject to 0 ≤ αᵢ ≤ Cwᵢ, Σαᵢyᵢ = 0"
-    latex = (
-        r"\max\ \sum_i \alpha_i - \tfrac12\sum_{i,j} \alpha_i\alpha_j y_i y_j K(x_i, x_j)"
-        r" \quad\text{subject to}\quad 0 \le \alpha_i \le Cw_i,\ \ \sum_i \alpha_i y_i = 0"
-    )
+
+    @property
+    def text(self) -> str:
+        product = "K(xᵢ, xⱼ)" if self.kernel else "xᵢ·xⱼ"
+        bounds = "αᵢ ≥ 0" if math.isinf(self.C) else "0 ≤ αᵢ ≤ Cwᵢ"
+        balance = ", Σαᵢyᵢ = 0" * self.fit_intercept
+        return f"maximise Σαᵢ − ½ ΣΣ αᵢαⱼyᵢyⱼ{product} subject to {bounds}{balance}"
+
+    @property
+    def latex(self) -> str:
+        return (
+            r"\max\ \sum_i \alpha_i - \tfrac12\sum_{i,j} \alpha_i\alpha_j y_i y_j\,"
+            + ("K(x_i, x_j)" if self.kernel else r"x_i \cdot x_j")
+            + r" \quad\text{subject to}\quad "
+            + (r"\alpha_i \ge 0" if math.isinf(self.C) else r"0 \le \alpha_i \le Cw_i")
+            + r",\ \ \sum_i \alpha_i y_i = 0" * self.fit_intercept
+        )
 
     def state(self, program: Program, cones: bool = True) -> Statement:
         import cvxpy as cp
 
         space, y = program.space, program.signs
         alpha = cp.Variable(program.n, name="alpha")
-        variables = {"alpha": alpha}
         if isinstance(space, Rows):
-            variables["beta"] = beta = space.X.T @ cp.multiply(y, alpha)
+            beta = space.X.T @ cp.multiply(y, alpha)
             squared_norm = cp.sum_squares(beta)
         else:
-            squared_norm = cp.quad_form(alpha, cp.psd_wrap(space.whole() * np.outer(y, y)))
+            # CVXPY's own test of semidefiniteness rejects many Gram matrices, over rounding.
+            squared_norm = cp.quad_form(alpha, cp.psd_wrap(whole_kernel(space) * np.outer(y, y)))
 
         constraints = {"lower": alpha >= 0}
         if not program.is_hard:
@@ -43,12 +57,20 @@ class Dual(Problem):
         if program.fit_intercept:
             constraints["balance"] = y @ alpha == 0
 
+        def multiplier(name: str) -> Any:
+            return constraints[name].dual_value if name in constraints else 0.0
+
         def recover() -> Point:
-            intercept = float(constraints["balance"].dual_value) if program.fit_intercept else 0.0
-            return Point(beta.value if "beta" in variables else NO_BETA, intercept, alpha.value)
+            coef = beta.value if isinstance(space, Rows) else NO_BETA
+            return Point(coef, multiplier("balance"), alpha.value)
 
         return Statement(
-            cp.Maximize(cp.sum(alpha) - squared_norm / 2), constraints, variables, recover
+            objective=cp.Maximize(cp.sum(alpha) - squared_norm / 2),
+            constraints=constraints,
+            variables={"alpha": alpha},
+            recover=recover,
+            upper=program.upper,
+            surplus=lambda: multiplier("lower") - multiplier("upper"),
         )
 
     def multipliers(self, certificate: Certificate) -> Mapping[str, Vector | float]:
@@ -59,6 +81,29 @@ class Dual(Problem):
         if self.fit_intercept:
             found["balance"] = intercept - self.program.intercept_shift(beta)
         return found
+
+    def _checked_C(self, C: Any) -> float:
+        return _checked_with_weights(C, weighted=self.weights is not None)
+
+
+def whole_kernel(gram: Gram) -> Vector:
+    """The matrix K that CVXPY needs, or a refusal if it is too large."""
+    if gram.n > LARGEST_CVXPY_KERNEL:
+        raise BackendError(
+            f"CVXPY needs the whole {gram.n:,} × {gram.n:,} kernel matrix, which takes "
+            f"{8e-9 * gram.n**2:,.1f} GB of memory, and about {1e-7 * gram.n**2:,.0f} GB with its "
+            f"copies and factors. The limit is {LARGEST_CVXPY_KERNEL:,} rows. "
+            "The native backend never forms that matrix."
+        )
+    matrix = gram.whole()
+    return (matrix + matrix.T) / 2
+
+
+def _checked_with_weights(C: Any, weighted: bool) -> float:
+    checked = checked_C(C, infinite_allowed=True)
+    if math.isinf(checked) and weighted:
+        raise DataError("Weights price the slack, and C = inf allows none. Give a finite C.")
+    return checked
 
 
 def dual(
@@ -80,9 +125,8 @@ def dual(
     `C=math.inf` gives the hard margin's dual. The kernel's arguments are scikit-learn's, and
     `cache_size` bounds the kernel rows that the native engine keeps, in megabytes.
     """
-    data, C = Dataset.of(X, y), checked_C(C, infinite_allowed=True)
-    if math.isinf(C) and (sample_weight is not None or class_weight is not None):
-        raise DataError("Weights price the slack, and C = inf allows none. Give a finite C.")
+    data = Dataset.of(X, y)
+    C = _checked_with_weights(C, weighted=sample_weight is not None or class_weight is not None)
     if not isinstance(cache_size, Real) or not 0 < cache_size < math.inf:
         raise DataError(f"cache_size must be a positive number of megabytes, not {cache_size!r}.")
     weights = row_weights(data, sample_weight, class_weight)

@@ -1,12 +1,9 @@
 """The hard margin: every row on its own side, by a functional margin of at least 1."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from ..arrays import Vector
 from ..data import Dataset
-from ..program import Point, Program
-from ..proof import Certificate
+from ..program import Program
 from .problem import Problem
 from .statement import Statement, hyperplane
 
@@ -20,16 +17,11 @@ class HardMargin(Problem):
         import cvxpy as cp
 
         beta, intercept, margins = hyperplane(program)
-        margin = margins >= 1
         return Statement(
             objective=cp.Minimize(cp.sum_squares(beta) / 2),
-            constraints={"margin": margin},
+            constraints={"margin": margins >= 1},
             variables={"beta": beta, "intercept": intercept},
-            recover=lambda: Point(beta.value, float(intercept.value), margin.dual_value),
         )
-
-    def multipliers(self, certificate: Certificate) -> Mapping[str, Vector | float]:
-        return {"margin": certificate.point.alpha}
 
 
 def hard_margin(X: Any, y: Any, *, fit_intercept: bool = True) -> Problem:

@@ -24,6 +24,7 @@ from .statement import Statement, hyperplane
 
 class MaxMargin(HardMargin):
     name = "max_margin"
+    quadratic_form = "squared"
     text = "maximise 2/‖β‖ subject to yᵢf(xᵢ) ≥ 1"
     latex = r"\max\ \frac{2}{\|\beta\|} \quad\text{subject to}\quad y_i f(x_i) \ge 1"
 
@@ -31,7 +32,7 @@ class MaxMargin(HardMargin):
         import cvxpy as cp
 
         if not cones:
-            return replace(super().state(program), form="squared")
+            return replace(super().state(program), form=self.quadratic_form)
         direction, offset, distances = hyperplane(program, names=("direction", "offset"))
         gamma = cp.Variable(name="gamma")
         margin = distances >= gamma

@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from ..arrays import Vector
-from ..data import Dataset
+from ..data import Dataset, row_weights
 from ..errors import DataError
 from ..program import Program
 from ..spaces import Gram, Kernel, Rows
 from ..spaces.gram import DEFAULT_CACHE_BYTES
 from ..spaces.semidefinite import require_semidefinite
+from .constraints import ConstraintMaker, Variables, constrained
 from .statement import Statement
 
 if TYPE_CHECKING:
@@ -31,9 +32,9 @@ if TYPE_CHECKING:
 class Problem(ABC):
     """An immutable problem. `C` is infinite where the formulation allows no slack."""
 
-    name: ClassVar[str]
-    text: ClassVar[str]
-    latex: ClassVar[str]
+    built_in: ClassVar[bool] = True
+    # The form in which a solver without cones meets this formulation.
+    quadratic_form: ClassVar[str] = "as stated"
 
     data: Dataset
     C: float = math.inf
@@ -41,31 +42,92 @@ class Problem(ABC):
     fit_intercept: bool = True
     kernel: Kernel | None = None
     cache_bytes: int = DEFAULT_CACHE_BYTES
-    extra_constraints: tuple[Callable[[Any], Any], ...] = ()
+    extra_constraints: tuple[ConstraintMaker, ...] = ()
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """The name of the builder."""
+
+    @property
+    @abstractmethod
+    def text(self) -> str:
+        """The mathematics, as plain text."""
+
+    @property
+    def latex(self) -> str | None:
+        return None
 
     @abstractmethod
     def state(self, program: Program, cones: bool = True) -> Statement:
         """The formulation on this program's data. Without `cones`, as a quadratic program."""
 
-    @abstractmethod
     def multipliers(self, certificate: Certificate) -> Mapping[str, Vector | float]:
         """The multiplier of each named constraint."""
+        return {"margin": certificate.point.alpha}
 
     def value(self, certificate: Certificate) -> float:
         """The optimum of the formulation as stated."""
         return certificate.objective
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether this is a built-in formulation with no constraints added."""
+        return self.built_in and not self.extra_constraints
+
+    def statement(self, program: Program | None = None) -> Statement:
+        """The formulation and the user's constraints, by name. By default in the user's units."""
+        if program is None:
+            space = self.program.space if self.kernel else Rows(self.data.X)
+            program = Program(space, self.data.signs, self.upper, self.fit_intercept)
+        # The user's constraints speak of β itself, which a cone form rescales.
+        statement = self.state(program, cones=not self.extra_constraints)
+        variables = dict(statement.variables)
+        centre = program.space.centre if isinstance(program.space, Rows) else None
+        if centre is not None and "intercept" in variables:
+            variables["intercept"] = variables["intercept"] - centre @ variables["beta"]
+        return constrained(statement, self.extra_constraints, Variables(self.name, variables))
+
     def to_cvxpy(self) -> cp.Problem:
-        """An ordinary CVXPY problem, in the user's units."""
-        import cvxpy as cp
+        """An ordinary CVXPY problem, in the user's units.
 
-        space = self.program.space if self.kernel else Rows(self.data.X)
-        statement = self.state(replace(self.program, space=space))
-        return cp.Problem(statement.objective, list(statement.constraints.values()))
+        Its variables are in its `var_dict`, and each constraint's name is its `label`.
+        """
+        return self.statement().to_cvxpy()
 
-    def subject_to(self, constraints: Callable[[Any], Any]) -> Self:
-        """A new problem, with the constraints that the function makes of the named variables."""
+    def subject_to(self, constraints: ConstraintMaker) -> Self:
+        """A new problem, with the constraints that the function makes of the named variables.
+
+        The function returns a list, as in `lambda v: [v.beta >= 0]`, or a dict that names them.
+        """
+        if not callable(constraints):
+            raise DataError(
+                "subject_to takes a function of the variables, such as lambda v: [v.beta >= 0], "
+                f"not a {type(constraints).__name__}."
+            )
         return replace(self, extra_constraints=(*self.extra_constraints, constraints))
+
+    def with_C(self, C: float) -> Self:
+        """The same problem with another C."""
+        return self._on_same_rows(replace(self, C=self._checked_C(C)))
+
+    def with_weights(self, weights: Any) -> Self:
+        """The same problem with these row weights wᵢ in place of its own. None means all 1."""
+        if weights is not None and (math.isinf(self.C) or not self.built_in):
+            raise DataError(f"Weights price the slack, and this {self.name} problem takes none.")
+        return self._on_same_rows(replace(self, weights=row_weights(self.data, weights, None)))
+
+    def restate(
+        self, formulation: str | Callable[..., Problem], C: float | None = None, **parameters: Any
+    ) -> Problem:
+        """The same data in another formulation, given by name or builder.
+
+        The kernel, weights, intercept choice and added constraints carry over. So does C where
+        the formulation has one; from a hard margin, the soft margin starts at C = 1.
+        """
+        from .restating import restated
+
+        return self._on_same_rows(restated(self, formulation, C, parameters))
 
     @property
     def upper(self) -> Vector:
@@ -74,13 +136,49 @@ class Problem(ABC):
 
     @cached_property
     def program(self) -> Program:
-        space: Rows | Gram
+        return Program(self._space, self.data.signs, self.upper, self.fit_intercept)
+
+    @cached_property
+    def _space(self) -> Rows | Gram:
         if self.kernel is None:
-            space = Rows.conditioned(self.data.X, self.fit_intercept)
-        else:
-            space = replace(Gram.of(self.kernel, self.data.X), cache_bytes=self.cache_bytes)
-            require_semidefinite(space)
-        return Program(space, self.data.signs, self.upper, self.fit_intercept)
+            # A user's formulation may penalise the intercept, which centring would change.
+            return Rows.conditioned(self.data.X, self.fit_intercept and self.built_in)
+        space = replace(Gram.of(self.kernel, self.data.X), cache_bytes=self.cache_bytes)
+        require_semidefinite(space)
+        return space
+
+    def _on_same_rows(self, other: Any) -> Any:
+        """Spare the other problem the work of conditioning the rows or checking the kernel."""
+        if "_space" in vars(self) and self.built_in and other.built_in:
+            vars(other)["_space"] = self._space
+        return other
+
+    def _checked_C(self, C: Any) -> float:
+        raise DataError(
+            f'{self.name} has no C. For one that has, use problem.restate("soft_margin", C={C!r}).'
+        )
+
+    def _settings(self) -> list[str]:
+        settings = [f"C = {self.C:g}"] if math.isfinite(self.C) else []
+        settings += ["weighted rows"] * (self.weights is not None)
+        settings += [f"{self.kernel} kernel"] * (self.kernel is not None)
+        return [*settings, "with an intercept" if self.fit_intercept else "no intercept"]
+
+    def _facts(self) -> list[str]:
+        positive = int(np.count_nonzero(self.data.signs > 0))
+        sizes = (
+            f"{self.data.n:,} rows ({positive:,} positive, {self.data.n - positive:,} negative)"
+            f" × {self.data.d:,} column{'s' * (self.data.d > 1)}"
+        )
+        added = ["your own constraints added"] * bool(self.extra_constraints)
+        return [sizes, ", ".join(self._settings() + added)]
+
+    def __repr__(self) -> str:
+        return "\n  ".join([f"{self.name}: {self.text}", *self._facts()])
+
+    def _repr_markdown_(self) -> str:
+        mathematics = f"$${self.latex}$$" if self.latex else self.text
+        return f"**`{self.name}`**\n\n{mathematics}\n\n{'; '.join(self._facts())}"
 
 
 def checked_C(C: Any, infinite_allowed: bool) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..arrays import Vector
 from ..data import Dataset, row_weights
-from ..program import Point, Program
+from ..program import Program
 from ..proof import Certificate
 from .problem import Problem, checked_C
 from .statement import Statement, hyperplane
@@ -24,17 +24,19 @@ class SoftMargin(Problem):
 
         beta, intercept, margins = hyperplane(program)
         xi = cp.Variable(program.n, name="xi")
-        margin = margins >= 1 - xi
         return Statement(
             objective=cp.Minimize(cp.sum_squares(beta) / 2 + program.upper @ xi),
-            constraints={"margin": margin, "slack": xi >= 0},
+            constraints={"margin": margins >= 1 - xi, "slack": xi >= 0},
             variables={"beta": beta, "intercept": intercept, "xi": xi},
-            recover=lambda: Point(beta.value, float(intercept.value), margin.dual_value),
+            upper=program.upper,
         )
 
     def multipliers(self, certificate: Certificate) -> Mapping[str, Vector | float]:
         alpha = certificate.point.alpha
         return {"margin": alpha, "slack": self.program.upper - alpha}
+
+    def _checked_C(self, C: Any) -> float:
+        return checked_C(C, infinite_allowed=False)
 
 
 def soft_margin(
