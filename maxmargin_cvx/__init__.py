@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from .analysis.perceptron import perceptron
     from .estimator import SVC
     from .explorer import explore
+    from .io.catalogue import read_problem
     from .io.models import load
+    from .io.reader import read_data
 
 # Imported on first use, so that a plain solve waits for none of their libraries.
 _LAZY = {
@@ -33,6 +35,8 @@ _LAZY = {
     "load": ".io.models",
     "path": ".analysis.path",
     "perceptron": ".analysis.perceptron",
+    "read_data": ".io.reader",
+    "read_problem": ".io.catalogue",
 }
 
 __all__ = [
@@ -55,6 +59,8 @@ __all__ = [
     "path",
     "perceptron",
     "plots",
+    "read_data",
+    "read_problem",
     "soft_margin",
     "solve",
 ]
