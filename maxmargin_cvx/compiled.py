@@ -1,5 +1,6 @@
 """Numba, imported only when a compiled function is first needed, with its code cached on disk."""
 
+import time
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -9,6 +10,7 @@ Result = TypeVar("Result")
 
 # Sums may be reordered so that they vectorise, but infinite bounds must keep their meaning.
 REORDERED_SUMS = {"reassoc", "contract", "nsz"}
+NUMBA_START_SECONDS = 0.3
 
 
 def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -28,6 +30,7 @@ class Tiered(Generic[Arguments, Result]):
 
     def __init__(self, function: Callable[Arguments, Result]) -> None:
         self.interpreted = function
+        self._spent = 0.0
 
     @cached_property
     def compiled(self) -> Callable[Arguments, Result]:
@@ -37,5 +40,13 @@ class Tiered(Generic[Arguments, Result]):
         return dispatcher  # type: ignore[no-any-return]
 
     def choose(self, small: bool) -> Callable[Arguments, Result]:
-        """Small jobs do not wait for Numba, but use its code once it is loaded."""
-        return self.interpreted if small and "compiled" not in vars(self) else self.compiled
+        """Small jobs do not wait for Numba until they have together cost what its start would."""
+        if small and "compiled" not in vars(self) and self._spent < NUMBA_START_SECONDS:
+            return self._timed
+        return self.compiled
+
+    def _timed(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        began = time.perf_counter()
+        result = self.interpreted(*arguments, **named)
+        self._spent += time.perf_counter() - began
+        return result

@@ -22,7 +22,7 @@ from ..program import Point
 MOST_STEPS = 150
 
 
-class Step(NamedTuple):
+class Iterate(NamedTuple):
     """`point` has each α on the bound that it is heading for, once the step is `promising`."""
 
     point: Point
@@ -30,7 +30,7 @@ class Step(NamedTuple):
     promising: bool
 
 
-def interior_point(X: Vector, signs: Vector, upper: Vector, fit_intercept: bool) -> Iterator[Step]:
+def interior_point(X: Vector, signs: Vector, upper: Vector, fit_intercept: bool) -> Iterator[Iterate]:
     """Every upper bound must be positive."""
     n, d = X.shape
     hard = bool(upper[0] == np.inf)
@@ -84,7 +84,7 @@ def interior_point(X: Vector, signs: Vector, upper: Vector, fit_intercept: bool)
         if hard and shortfall.max() >= 1 and alpha.sum() > doubt * (squared_norm + first[0]):
             # At an optimum Σα = ‖β‖². Far beyond that, α is running off along a proof of overlap.
             doubt *= 1e3
-            yield Step(Point(beta, intercept, alpha.copy()), gap, True)
+            yield Iterate(Point(beta, intercept, alpha.copy()), gap, True)
         elif gap < 1e-2:
             previous, heading = heading, relative < -0.5
             free = n - np.count_nonzero(heading)
@@ -93,9 +93,9 @@ def interior_point(X: Vector, signs: Vector, upper: Vector, fit_intercept: bool)
             if not hard:
                 rounded = np.where(heading[1], upper, rounded)
             promising = bool(changes <= 1 and (free <= len(w) or gap < 1e-6) or gap < 1e-9)
-            yield Step(Point(beta, intercept, rounded), gap, promising)
+            yield Iterate(Point(beta, intercept, rounded), gap, promising)
         else:
-            yield Step(Point(beta, intercept, alpha), gap, False)
+            yield Iterate(Point(beta, intercept, alpha), gap, False)
 
         aim = (shrink**3 * total / products.size + second_order) / multipliers
         w_step, multiplier_step = direction(shortfall + side @ aim)

@@ -1,16 +1,24 @@
 """Which method runs, chosen by the structure of the data, and which follows if it stalls."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
+from itertools import islice
 
-import numpy as np
-from scipy.linalg import lapack
-
-from ..arrays import Vector, to_dense
-from ..program import NO_BETA, Point, Program
-from ..proof import refine
-from ..spaces import Rows
+from ..program import Point, Program
+from ..proof import certify, refine
+from ..spaces import Gram, Rows
 from ..watch import Watch
-from .interior_point import interior_point
+from .small import by_interior_point, by_refinement
+from .step import Step
+
+Method = Callable[[Program, Point | None, float], Iterator[Step]]
+
+# Up to here plain NumPy is within a few milliseconds, and nobody has to wait for Numba.
+SMALL_ROWS = 1500
+SMALL_WORK = 3e7
+# Sparse rows with more columns than this go to coordinate descent.
+NEWTON_SPARSE_COLUMNS = 600
+LARGEST_DENSE_COPY = 1 << 25
 
 
 class Engine:
@@ -18,48 +26,58 @@ class Engine:
         self.program, self.tol, self.watch = program, tol, watch
         self.method = ""
         self.iterations = 0
+        self._next_report = 0.0
 
     def candidates(self, start: Point | None) -> Iterator[Point]:
         """Points worth certifying, and the latest one when time runs out."""
-        yield from self._interior_point()
+        latest = start
+        for self.method, method, most_steps in _plan(self.program, start is not None):
+            step = None
+            for step in islice(method(self.program, latest, self.tol), most_steps):
+                self.iterations += 1
+                if step.promising or self.watch.expired:
+                    yield step.point()
+                elif self.watch.reporting:
+                    self._report(step)
+            if step is not None:
+                latest = step.point()
+        yield self.program.origin() if latest is None else latest
 
-    def _interior_point(self) -> Iterator[Point]:
-        self.method = "interior point"
-        program, space = self.program, self.program.space
-        rows = np.flatnonzero(program.upper)
-        explicit = isinstance(space, Rows) and space.d <= len(rows)
-        if isinstance(space, Rows):
-            X = space.X if len(rows) == space.n else space.X[rows]
-            X = X.astype(np.float64, copy=False)
-            features = to_dense(X) if explicit else _square_root(to_dense(X @ X.T))
-        else:
-            features = _square_root(space.take(rows).whole())
-        signs, upper = program.signs[rows], program.upper[rows]
-        point = program.origin()
-        for step in interior_point(features, signs, upper, program.fit_intercept):
-            self.iterations += 1
-            self.watch.report(step.gap)
-            if not (step.promising or self.watch.expired):
-                continue
-            alpha = np.zeros(program.n)
-            alpha[rows] = step.point.alpha
-            beta = step.point.beta
-            if not explicit:
-                beta = space.combine(alpha * program.signs) if isinstance(space, Rows) else NO_BETA
-            point = Point(beta, step.point.intercept, alpha)
-            if step.gap < 1e-2 and not self.watch.expired:
-                refined, settled = refine(program, point, rounds=4)
-                if settled:
-                    yield refined
-                elif step.gap > 1e-9:
-                    continue
-            yield point
-        yield point
+    def _report(self, step: Step) -> None:
+        now = self.watch.elapsed
+        if now >= self._next_report:
+            known = not math.isnan(step.gap)
+            self.watch.report(step.gap if known else certify(self.program, step.point(), 1).gap)
+            # Measuring the gap may take a tenth of the time at most.
+            self._next_report = now + max(0.2, 10 * (self.watch.elapsed - now))
 
 
-def _square_root(K: Vector) -> Vector:
-    """Features F with FFᵀ = K, as few as K's rank."""
-    factor, order, rank, _ = lapack.dpstrf(K, lower=True)
-    features = np.zeros((len(K), max(rank, 1)))
-    features[order - 1, :rank] = np.tril(factor)[:, :rank]
-    return features
+def _plan(program: Program, warm: bool) -> Iterator[tuple[str, Method, int | None]]:
+    """The methods in order, each with its budget of steps. Imports wait until a method is due."""
+    space, n = program.space, program.n
+    if isinstance(space, Gram):
+        from .kernel import decomposition
+
+        storable = n <= 4000 and 8 * n * n <= max(space.cache_bytes, 1 << 25)
+        yield "working sets", decomposition, (10 + n * n // 20_000) if storable else None
+        if storable:
+            yield "interior point", by_interior_point, None
+        return
+
+    assert isinstance(space, Rows)
+    side = min(n, space.d)
+    small = n <= SMALL_ROWS and n * side * (side if space.is_sparse else space.d) <= SMALL_WORK
+    if small:
+        if warm:
+            yield "active set", by_refinement, None
+        yield "interior point", by_interior_point, None
+        return
+    if space.is_sparse and space.d > NEWTON_SPARSE_COLUMNS:
+        from .coordinate_descent import coordinate_descent
+
+        yield "coordinate descent", coordinate_descent, 1000
+    from .newton import newton
+
+    yield "newton", newton, None
+    if n * side <= LARGEST_DENSE_COPY:
+        yield "interior point", by_interior_point, None

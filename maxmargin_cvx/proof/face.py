@@ -47,8 +47,11 @@ def solve_face(program: Program, point: Point, free: Indices) -> Face | None:
         if len(free) > LARGEST_FACTOR or 8 * len(free) ** 2 > max(space.cache_bytes, 1 << 25):
             return None
         rows, others = space.take(free), np.flatnonzero(bound)
-        held = program.held[free] if isinstance(program.held, np.ndarray) else 0.0
-        targets = targets - held - rows.expand(space.take(others), bound[others])
+        if space.is_stored:
+            targets = targets - (space.apply(bound) + program.held)[free]
+        else:
+            held = program.held[free] if isinstance(program.held, np.ndarray) else 0.0
+            targets = targets - held - rows.expand(space.take(others), bound[others])
         return _kernel_face(program, rows.whole(), targets, balance, signed, point.intercept)
 
     X = space.X[free].astype(np.float64, copy=False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,7 @@ class Gram:
     points: Matrix
     table: Matrix = None
     expanded: bool = False
+    is_stored: bool = False
     cache_bytes: int = DEFAULT_CACHE_BYTES
 
     @classmethod
@@ -54,11 +56,20 @@ class Gram:
 
     @classmethod
     def stored(cls, matrix: Vector) -> Gram:
-        return cls.of(Kernel("precomputed"), matrix)
+        return replace(cls.of(Kernel("precomputed"), matrix), is_stored=True)
 
     @property
     def n(self) -> int:
         return int(self.points.shape[0])
+
+    @property
+    def is_dense(self) -> bool:
+        return isinstance(self.points, np.ndarray)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the kernel's values."""
+        return np.dtype(self.points.dtype if self.expanded else np.float64)
 
     @cached_property
     def radius(self) -> float:
@@ -69,12 +80,20 @@ class Gram:
         return float(np.sqrt(np.abs(sample.against(sample).diagonal()).mean())) or 1.0
 
     def take(self, positions: Indices | slice) -> Gram:
-        return replace(self, points=self.points[positions])
+        return replace(self, points=self.points[positions], is_stored=False)
+
+    def in_single_precision(self) -> Gram:
+        """About twice as fast and good to five digits; or itself, where that is not so."""
+        if not self.expanded or np.quantile(self.points[:, -2], 0.01) < -30:
+            return self
+        return replace(self, points=self.points.astype(np.float32))
 
     def against(self, other: Gram) -> Vector:
         """K(xᵢ, zⱼ) for these rows xᵢ and the other's rows zⱼ, in a new array."""
         kernel = self.kernel
         if kernel.name == "precomputed":
+            if isinstance(self.table, np.ndarray) and 8 * other.n > len(self.table):
+                return to_dense(self.table[self.points].take(other.points, axis=1))
             return to_dense(self.table[np.ix_(self.points, other.points)])
         if kernel.function is not None:
             return _checked(kernel.function(self.points, other.points), (self.n, other.n))
@@ -93,7 +112,7 @@ class Gram:
         """The full square matrix, for a set of rows that is known to be small."""
         if self.n <= 2 * TILE:
             return self.against(self)
-        matrix = np.empty((self.n, self.n))
+        matrix = np.empty((self.n, self.n), self.dtype)
 
         def fill(block: slice) -> None:
             matrix[block] = self.take(block).against(self)
@@ -103,7 +122,7 @@ class Gram:
 
     def expand(self, centres: Gram, weights: Vector) -> Vector:
         """Σⱼ weightⱼ K(xᵢ, centreⱼ) for each row xᵢ. `weights` may have several columns."""
-        width = TILE if isinstance(self.points, np.ndarray) else 8 * TILE
+        width = TILE if self.is_dense else 8 * TILE
         tiles = [
             (centres.take(slice(start, start + width)), weights[start : start + width])
             for start in range(0, centres.n, width)
@@ -121,6 +140,8 @@ class Gram:
 
     def apply(self, weights: Vector) -> Vector:
         """K @ weights, at the cost of the non-zero weights only."""
+        if self.is_stored:
+            return np.asarray(self.table @ weights)
         used = np.flatnonzero(weights)
         return self.expand(self.take(used), weights[used])
 

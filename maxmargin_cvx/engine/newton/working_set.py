@@ -1,0 +1,83 @@
+"""Nested working sets: each keeps the rows of its parent that lie near the margin."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Indices, Mask, Vector
+from ...spaces import Rows
+from ..row_access import Packed, pack
+from . import loops
+
+
+@dataclass(eq=False)
+class WorkingSet:
+    """`shortfall` is 1 − yᵢf(xᵢ). `pinned` rows once crossed the margin unseen, and now stay in."""
+
+    rows: Rows
+    signs: Vector
+    upper: Vector
+    shares: Vector
+    alpha: Vector
+    shortfall: Vector
+    pinned: Mask
+    parent: WorkingSet | None = None
+    positions: Indices = field(default_factory=lambda: np.zeros(0, np.intp))
+    band: float = np.inf
+    # Since this set was chosen: how far the margins have moved, and the rows that steps touched.
+    drift: float = 0.0
+    work: int = 0
+
+    @cached_property
+    def packed(self) -> Packed:
+        return pack(self.rows)
+
+    @cached_property
+    def scratch(self) -> Indices:
+        return np.empty(self.rows.n, np.intp)
+
+    def measure(self, w: Vector) -> None:
+        """Recompute the shortfalls for w = (β, β₀)."""
+        self.shortfall = shortfall = self.rows.dot(w[:-1])
+        shortfall += w[-1]
+        shortfall *= self.signs
+        np.subtract(1.0, shortfall, out=shortfall)
+
+    def narrowed(self, band: float, least: int) -> WorkingSet:
+        """The rows within `band` of the margin, if they are few enough to be worth a copy."""
+        n = self.rows.n
+        if n < 3 * least:
+            return self
+        for _ in range(30):
+            count = loops.near_margin(
+                self.alpha, self.upper, self.shortfall, self.pinned, band, self.scratch
+            )
+            if count >= least:
+                break
+            band = max(band * min(1.3 * least / max(count, 1), 30), 1e-9)
+        if count > 0.5 * n or not count:
+            return self
+        chosen = self.scratch[:count].copy()
+        kept = (self.signs, self.upper, self.shares, self.alpha, self.shortfall)
+        signs, upper, shares, alpha, shortfall = (array.take(chosen) for array in kept)
+        pinned = self.pinned.take(chosen)
+        return WorkingSet(
+            self.rows.take(chosen), signs, upper, shares, alpha, shortfall, pinned, self, chosen, band
+        )
+
+    def widened(self, w: Vector) -> tuple[WorkingSet, int]:
+        """The parent brought up to date, and how many of the rows left out have crossed."""
+        parent = self.parent
+        assert parent is not None
+        parent.alpha[self.positions] = self.alpha
+        parent.pinned[self.positions] = self.pinned
+        parent.measure(w)
+        parent.shortfall[self.positions] = 0
+        crossed = loops.pin_crossed(parent.alpha, parent.upper, parent.shortfall, parent.pinned)
+        parent.shortfall[self.positions] = self.shortfall
+        parent.drift += self.drift
+        parent.work += self.work + parent.rows.n
+        return parent, crossed

@@ -1,0 +1,74 @@
+"""One row of a dense or a CSR matrix, for compiled loops that are written once for both."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import overload
+
+from ..arrays import Vector, read_only
+from ..compiled import REORDERED_SUMS
+from ..spaces import Rows
+
+# A two-dimensional array, or the (data, indices, indptr) of a CSR matrix.
+Packed = Any
+
+
+def pack(rows: Rows) -> Packed:
+    """Always read-only, so that memory maps need no second compilation.
+
+    Indices are unsigned, which spares each access the check for a negative index.
+    """
+    X = rows.X
+    if not rows.is_sparse:
+        return read_only(X)
+    indices = X.indices.astype(np.int32, copy=False).view(np.uint32)
+    return read_only(X.data), read_only(indices), read_only(X.indptr.astype(np.uint64))
+
+
+def row_dot(X: Packed, i: int, vector: Vector) -> float:
+    """xᵢ·vector. Exists only inside compiled code."""
+    raise NotImplementedError
+
+
+def row_add(X: Packed, i: int, factor: float, vector: Vector) -> None:
+    """vector += factor·xᵢ. Exists only inside compiled code."""
+    raise NotImplementedError
+
+
+def _dense_dot(X: Any, i: Any, vector: Any) -> Any:
+    total = 0.0
+    for j in range(X.shape[1]):
+        total += X[i, j] * vector[j]
+    return total
+
+
+def _sparse_dot(X: Any, i: Any, vector: Any) -> Any:
+    data, indices, starts = X
+    total = 0.0
+    for k in range(starts[i], starts[i + 1]):
+        total += data[k] * vector[indices[k]]
+    return total
+
+
+def _dense_add(X: Any, i: Any, factor: Any, vector: Any) -> Any:
+    for j in range(X.shape[1]):
+        vector[j] += factor * X[i, j]
+
+
+def _sparse_add(X: Any, i: Any, factor: Any, vector: Any) -> Any:
+    data, indices, starts = X
+    for k in range(starts[i], starts[i + 1]):
+        vector[indices[k]] += factor * data[k]
+
+
+def _choose_dot(X: Any, i: Any, vector: Any) -> Any:
+    return _dense_dot if isinstance(X, types.Array) else _sparse_dot
+
+
+def _choose_add(X: Any, i: Any, factor: Any, vector: Any) -> Any:
+    return _dense_add if isinstance(X, types.Array) else _sparse_add
+
+
+overload(row_dot, jit_options={"fastmath": REORDERED_SUMS})(_choose_dot)
+overload(row_add, jit_options={"fastmath": REORDERED_SUMS})(_choose_add)

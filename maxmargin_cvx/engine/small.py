@@ -1,0 +1,57 @@
+"""The methods that run in plain NumPy, on problems small enough to hold as a dense matrix."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ..arrays import Vector, to_dense
+from ..program import NO_BETA, Point, Program
+from ..proof import refine
+from ..spaces import Rows
+from .interior_point import interior_point
+from .step import Step
+
+
+def by_refinement(program: Program, start: Point | None, tol: float) -> Iterator[Step]:
+    """A warm start whose active set is right, or nearly so, needs only its linear solve."""
+    assert start is not None
+    point, settled = refine(program, start, rounds=3)
+    yield Step(lambda: point, settled)
+
+
+def by_interior_point(program: Program, start: Point | None, tol: float) -> Iterator[Step]:
+    """Wide rows and kernels enter as a square root of their Gram matrix."""
+    space, rows = program.space, np.flatnonzero(program.upper)
+    explicit = isinstance(space, Rows) and space.d <= len(rows)
+    if isinstance(space, Rows):
+        X = (space.X if len(rows) == space.n else space.X[rows]).astype(np.float64, copy=False)
+        features = to_dense(X) if explicit else _square_root(to_dense(X @ X.T))
+    else:
+        features = _square_root(space.take(rows).whole())
+
+    def in_full(point: Point) -> Point:
+        alpha = np.zeros(program.n)
+        alpha[rows] = point.alpha
+        if not isinstance(space, Rows):
+            return Point(NO_BETA, point.intercept, alpha)
+        beta = point.beta if explicit else space.combine(alpha * program.signs)
+        return Point(beta, point.intercept, alpha)
+
+    signs, upper = program.signs[rows], program.upper[rows]
+    for point, gap, promising in interior_point(features, signs, upper, program.fit_intercept):
+        if promising and gap < 1e-2:
+            refined, settled = refine(program, in_full(point), rounds=4)
+            if settled:
+                yield Step(partial(Point, *refined), True, gap)
+            promising = gap < 1e-9
+        yield Step(partial(in_full, point), promising, gap)
+
+
+def _square_root(K: Vector) -> Vector:
+    """Features F with FFᵀ = K, as few as K's rank."""
+    factor, order, rank, _ = lapack.dpstrf(K, lower=True)
+    features = np.zeros((len(K), max(rank, 1)))
+    features[order - 1, :rank] = np.tril(factor)[:, :rank]
+    return features
