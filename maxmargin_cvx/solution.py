@@ -13,10 +13,18 @@ import numpy as np
 
 from .arrays import Indices, Labels, Vector, read_only
 from .classifier import Classifier
+from .display.card import Card, Displayed
 from .errors import NoCoefficientsError
+from .proof import residual_limit
 from .spaces import Kernel
 
 if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+    from .analysis.geometry import NearestPoints
+    from .analysis.influence import Influence
+    from .analysis.kkt import KKTReport
     from .formulations import Problem
 
 Value = TypeVar("Value")
@@ -61,11 +69,12 @@ class BackendRun:
     gap: float = math.nan
     residuals: Mapping[str, float] = field(default_factory=dict)
     coef: Vector | None = None
+    support: Indices | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution:
-    """`problem` is None for a solution that was loaded from a file, which holds no training rows."""
+class Solution(Displayed):
+    """`problem` is None for a solution loaded from a file, which holds no training rows."""
 
     status: str
     formulation: str
@@ -134,9 +143,23 @@ class Solution:
 
     @cached_property
     def slack(self) -> Vector:
-        """ξ. By complementarity it is exactly 0 wherever αᵢ < Cwᵢ."""
+        """ξ. Where αᵢ < Cwᵢ, complementarity makes it exactly 0 rather than a rounding error."""
         shortfall = np.maximum(1 - self.functional_margins, 0)
-        return read_only(shortfall * (self.alpha >= self.upper) if self.is_optimal else shortfall)
+        # A user's formulation, such as the squared hinge, may have slack at any α.
+        real = (self.alpha >= self.upper) | (shortfall > residual_limit(self.tol))
+        return read_only(shortfall * real if self.is_optimal else shortfall)
+
+    @cached_property
+    def geometric_margins(self) -> Vector:
+        """yᵢf(xᵢ)/‖β‖ for each training row."""
+        from .analysis.geometry import as_distance
+
+        return read_only(as_distance(self.functional_margins, self.norm))
+
+    @property
+    def geometric_margin(self) -> float:
+        """That of the training set: the least over its rows, leaving out those of weight 0."""
+        return float(self.geometric_margins.min(where=self.upper > 0, initial=math.inf))
 
     @property
     def is_optimal(self) -> bool:
@@ -150,8 +173,56 @@ class Solution:
         """The user's label for each row: `classes[1]` where f(x) > 0."""
         return self.classifier.predict(X)
 
+    def distance(self, X: Any, *, signed: bool = False) -> Vector:
+        """|f(x)|/‖β‖ for each row. With a kernel it is a distance in the feature space."""
+        from .analysis.geometry import as_distance
+
+        distances = as_distance(self.decision_function(X), self.norm)
+        return distances if signed else np.abs(distances)
+
+    def delta_rule(self, X: Any, delta: float) -> Indices:
+        """+1 where f(x)/‖β‖ ≥ δ, −1 where it is ≤ −δ, and 0 in the undecided band between."""
+        from .analysis.geometry import delta_rule
+
+        return delta_rule(self, X, delta)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each training row's label, α, ξ, margins and role, under the user's index."""
+        from .analysis.rows import row_frame
+
+        return row_frame(self)
+
+    def kkt(self) -> KKTReport:
+        """Each optimality condition, with its residual."""
+        from .analysis.kkt import kkt
+
+        return kkt(self)
+
+    def nearest_points(self) -> NearestPoints:
+        """Those of the classes' convex hulls. Raises `NotSeparableError` if the hulls overlap."""
+        from .analysis.geometry import nearest_points
+
+        return nearest_points(self)
+
+    def influence(self, *, progress: bool | None = None) -> Influence:
+        """Refit without each support vector: how far β moves, and the leave-one-out error."""
+        from .analysis.influence import influence
+
+        return influence(self, progress)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """The picture of `plots.boundary`."""
+        from .plots import boundary
+
+        return boundary(self, ax)
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model and its certificate to one file, which `load` opens."""
         from .io.models import save
 
         save(self, path)
+
+    def _card(self) -> Card:
+        from .display.summary import summary
+
+        return summary(self)
