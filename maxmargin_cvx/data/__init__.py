@@ -1,7 +1,16 @@
 """The user's rows, labels and weights, checked once and never changed."""
 
 from .dataset import Dataset
-from .features import as_matrix, column_names, match_columns
+from .features import Features, as_matrix, column_names, match_columns
+from .labels import Targets
 from .weights import row_weights
 
-__all__ = ["Dataset", "as_matrix", "column_names", "match_columns", "row_weights"]
+__all__ = [
+    "Dataset",
+    "Features",
+    "Targets",
+    "as_matrix",
+    "column_names",
+    "match_columns",
+    "row_weights",
+]

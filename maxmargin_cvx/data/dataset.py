@@ -10,7 +10,8 @@ import numpy as np
 
 from ..arrays import Labels, Matrix, Vector
 from ..errors import DataError
-from .features import as_matrix, column_names
+from .features import Features
+from .labels import Targets
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +26,12 @@ class Dataset:
 
     @classmethod
     def of(cls, X: Any, y: Any) -> Dataset:
-        matrix = as_matrix(X)
-        labels = one_per_row(y, "y", matrix.shape[0])
-        classes = _two_classes(labels)
-        signs = (labels == classes[1]) * 2.0 - 1.0
-        return cls(matrix, signs, classes, column_names(X), X.index if hasattr(X, "iloc") else None)
+        features = Features.of(X)
+        targets = Targets.of(y, features.matrix.shape[0])
+        _require_two(targets.classes)
+        signs = np.multiply(targets.codes, 2, dtype=np.float64)
+        signs -= 1
+        return cls(features.matrix, signs, targets.classes, features.names, features.index)
 
     @property
     def n(self) -> int:
@@ -40,36 +42,7 @@ class Dataset:
         return int(self.X.shape[1])
 
 
-def one_per_row(values: Any, name: str, n: int) -> Labels:
-    """A flat array of n values, from a flat or a column-shaped input."""
-    try:
-        array = np.asarray(values)
-    except ValueError as error:
-        raise DataError(f"{name} must hold one value per row: {error}") from error
-    if array.dtype.kind == "U" and isinstance(values, list | tuple):
-        # NumPy would turn a NaN among strings into the label "nan".
-        _require_present(np.asarray(values, dtype=object).ravel(), name)
-    if array.ndim == 2 and array.shape[1] == 1:
-        array = array[:, 0]
-    if array.ndim != 1:
-        raise DataError(f"{name} must hold one value per row, but its shape is {array.shape}.")
-    if len(array) != n:
-        raise DataError(f"X has {n} rows, but {name} has {len(array)} values: the lengths differ.")
-    return array
-
-
-def _two_classes(labels: Labels) -> Labels:
-    if labels.dtype.kind in "biuf":
-        # Sorting millions of labels would cost more than a pass of the solver.
-        low, high = labels.min(), labels.max()
-        matches = np.count_nonzero(labels == low) + np.count_nonzero(labels == high)
-        if -np.inf < low < high < np.inf and matches == len(labels):
-            return np.array([low, high])
-    _require_present(labels, "y")
-    try:
-        classes = np.unique(labels)
-    except TypeError as error:
-        raise DataError(f"The labels in y cannot be put in order: {error}.") from error
+def _require_two(classes: Labels) -> None:
     if len(classes) == 1:
         raise DataError(f"y has only one class, {classes.tolist()[0]!r}; two classes are needed.")
     if len(classes) > 2:
@@ -78,15 +51,3 @@ def _two_classes(labels: Labels) -> Labels:
             f"y has {len(classes)} classes ({shown}); exactly two are needed. "
             "Set one class against the rest, or use SVC for several."
         )
-    return classes
-
-
-def _require_present(labels: Labels, name: str) -> None:
-    if labels.dtype.kind == "O":
-        # pandas' NA compares as neither True nor False.
-        missing = np.array([v is None or str(v == v) != "True" for v in labels])
-    else:
-        missing = ~np.isfinite(labels) if labels.dtype.kind in "fcmM" else np.zeros(0, bool)
-    if missing.any():
-        row = int(missing.argmax())
-        raise DataError(f"{name} is missing, NaN or infinite in row {row} ({labels[row]}).")

@@ -1,6 +1,9 @@
 """X in any accepted container, as a finite matrix of floats."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,21 @@ from ..errors import DataError
 
 # Squares and their sums must stay far from overflow.
 LARGEST_VALUE = 1e100
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A checked matrix, with a frame's names and index. A builder takes this as X, unchecked."""
+
+    matrix: Matrix
+    names: tuple[Hashable, ...] | None = None
+    index: Any = None
+
+    @classmethod
+    def of(cls, X: Any) -> Features:
+        if isinstance(X, Features):
+            return X
+        return cls(as_matrix(X), column_names(X), X.index if hasattr(X, "iloc") else None)
 
 
 def column_names(X: Any) -> tuple[Hashable, ...] | None:

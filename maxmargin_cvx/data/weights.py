@@ -1,13 +1,15 @@
 """Row weights wᵢ, from sample weights and class weights."""
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Labels, Vector
 from ..errors import DataError
-from .dataset import Dataset, one_per_row
+from .dataset import Dataset
+from .labels import one_per_row
 
 
 def row_weights(data: Dataset, sample_weight: Any, class_weight: Any) -> Vector | None:
@@ -30,9 +32,11 @@ def sample_weights(sample_weight: Any, n: int) -> Vector:
     if sample_weight is None:
         return np.ones(n)
     given = one_per_row(sample_weight, "sample_weight", n)
+    if given.dtype.kind in "cmM":
+        raise DataError(f"sample_weight must hold real numbers, not {given.dtype} values.")
     try:
         weights = given.astype(np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise DataError(f"sample_weight must hold numbers: {error}.") from error
     bad = ~(np.isfinite(weights) & (weights >= 0))
     if bad.any():
@@ -50,7 +54,7 @@ def class_weights(class_weight: Any, classes: Labels, codes: Any, weights: Vecto
     if isinstance(class_weight, str) and class_weight == "balanced":
         totals = np.bincount(codes, weights, len(classes))
         share = totals.sum() / max(np.count_nonzero(totals), 1)
-        return np.divide(share, totals, out=np.zeros(len(classes)), where=totals > 0)
+        return np.asarray(share / np.where(totals > 0, totals, np.inf))
     if not isinstance(class_weight, Mapping):
         raise DataError(f'class_weight must be a dict or "balanced", not {class_weight!r}.')
     labels = classes.tolist()
@@ -59,7 +63,7 @@ def class_weights(class_weight: Any, classes: Labels, codes: Any, weights: Vecto
     if unknown and any(label not in class_weight for label in labels):
         raise DataError(f"class_weight names {unknown}, but the classes are {labels}.")
     for label, factor in class_weight.items():
-        if not (isinstance(factor, int | float | np.number) and 0 <= factor < np.inf):
+        if not (isinstance(factor, Real) and 0 <= float(factor) < np.inf):
             raise DataError(
                 f"class_weight must be finite and not negative, but is {factor!r} for {label!r}."
             )
