@@ -262,9 +262,9 @@ def test_a_kernel_on_strings():
 
     words, y = ["aab", "ab", "abc", "xy", "xyz", "zy", "mn", "nmo"], [0, 0, 0, 1, 1, 1, 2, 2]
     new = ["ba", "zx", "on"]
-    ours = mm.SVC(kernel=shared_letters).fit(words, y)
+    ours = mm.SVC(kernel=shared_letters, decision_function_shape="ovo").fit(words, y)
     assert ours.predict(new).tolist() == [0, 1, 2]
-    theirs = tight(kernel=shared_letters).fit(words, y)
+    theirs = tight(kernel=shared_letters, decision_function_shape="ovo").fit(words, y)
     assert_allclose(ours.decision_function(new), theirs.decision_function(new), **CLOSE)
 
 

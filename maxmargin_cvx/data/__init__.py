@@ -1,7 +1,8 @@
 """The user's rows, labels and weights, checked once and never changed."""
 
+from .containers import column_names
 from .dataset import Dataset
-from .features import Features, as_matrix, column_names, match_columns
+from .features import Features, as_matrix, match_columns
 from .labels import Targets
 from .weights import row_weights
 

@@ -1,8 +1,8 @@
-"""X in any accepted container, as a finite matrix of floats."""
+"""X as a matrix of finite floats, with a frame's names and index."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,122 +10,78 @@ import numpy as np
 
 from ..arrays import Matrix
 from ..errors import DataError
+from ..threads import map_blocks
+from .containers import Names, column_names, place, to_matrix
 
 # Squares and their sums must stay far from overflow.
 LARGEST_VALUE = 1e100
+BLOCK_ENTRIES = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """A checked matrix, with a frame's names and index. A builder takes this as X, unchecked."""
+    """A checked matrix. A builder takes this as X, and does not check it again."""
 
     matrix: Matrix
-    names: tuple[Hashable, ...] | None = None
+    names: Names = None
     index: Any = None
 
     @classmethod
     def of(cls, X: Any) -> Features:
         if isinstance(X, Features):
             return X
-        return cls(as_matrix(X), column_names(X), X.index if hasattr(X, "iloc") else None)
-
-
-def column_names(X: Any) -> tuple[Hashable, ...] | None:
-    """The column names of a pandas or Polars frame."""
-    return tuple(X.columns) if hasattr(X, "columns") else None
+        names = column_names(X)
+        matrix = to_matrix(X, names)
+        _require_finite(matrix, names)
+        return cls(matrix, names, X.index if hasattr(X, "iloc") else None)
 
 
 def as_matrix(X: Any) -> Matrix:
     """X as a dense or CSR array. Arrays of float32 or float64 are not copied."""
-    names = column_names(X)
-    matrix = _from_sparse(X) if hasattr(X, "tocsr") else _from_dense(X, names)
-    if 0 in matrix.shape:
-        raise DataError(f"X is empty: its shape is {matrix.shape}.")
-    if matrix.ndim != 2:
-        raise DataError(
-            f"X must have one row per example and one column per feature, but its shape is "
-            f"{matrix.shape}. For a single feature use X.reshape(-1, 1); for a single row, [X]."
-        )
-    _require_finite(matrix, names)
-    return matrix
+    return Features.of(X).matrix
 
 
-def match_columns(X: Any, names: tuple[Hashable, ...] | None, width: int) -> Matrix:
+def match_columns(X: Any, names: Names, width: int) -> Matrix:
     """New rows for a fitted model. A frame's columns are matched to the model's by name."""
     given = column_names(X)
     if names is not None and given is not None and given != names:
-        if missing := [name for name in names if name not in given]:
+        counts, wanted = Counter(given), Counter(names)
+        if missing := [name for name in names if name not in counts]:
             raise DataError(f"X lacks the columns {missing}, which the model was fitted on.")
-        X = X[list(names)]
+        if repeated := [name for name in names if counts[name] > 1 or wanted[name] > 1]:
+            raise DataError(
+                f"There is more than one column named {repeated[0]!r}, so X cannot be matched to "
+                "the model by name. Give exactly the model's columns, in its order."
+            )
+        position = {name: column for column, name in enumerate(given)}
+        X = (X.iloc if hasattr(X, "iloc") else X)[:, [position[name] for name in names]]
     matrix = as_matrix(X)
     if matrix.shape[1] != width:
         raise DataError(f"X has {matrix.shape[1]} columns, but the model takes {width}.")
     return matrix
 
 
-def _from_sparse(X: Any) -> Matrix:
-    from scipy.sparse import csr_array
+def _require_finite(matrix: Matrix, names: Names) -> None:
+    is_dense = isinstance(matrix, np.ndarray)
+    table = matrix if is_dense else matrix.data[:, None]
 
-    _require_real(X.dtype, "X")
-    matrix = csr_array(X, dtype=X.dtype if X.dtype == np.float32 else np.float64)
-    if not matrix.has_canonical_format:
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-    return matrix
-
-
-def _from_dense(X: Any, names: tuple[Hashable, ...] | None) -> Matrix:
-    if names is not None:
-        for name, dtype in zip(names, X.dtypes, strict=True):
-            _require_real(dtype, f"Column {name!r} of X")
-    try:
-        if hasattr(X, "iloc") and names is not None and any(t != np.float32 for t in X.dtypes):
-            return X.to_numpy(dtype=np.float64, na_value=np.nan)
-        array = np.asarray(X.astype(float).filled(np.nan) if hasattr(X, "filled") else X)
-        _require_real(array.dtype, "X")
-        return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
-    except DataError:
-        raise
-    except (TypeError, ValueError) as error:
-        raise DataError(_first_non_number(X, names) or f"X is not numeric: {error}") from error
-
-
-def _require_real(dtype: Any, what: str) -> None:
-    temporal = dtype.is_temporal() if hasattr(dtype, "is_temporal") else dtype.kind in "mM"
-    if temporal or getattr(dtype, "kind", None) == "c":
-        raise DataError(f"{what} holds {dtype} values; it must hold real numbers.")
-
-
-def _first_non_number(X: Any, names: tuple[Hashable, ...] | None) -> str | None:
-    table = np.asarray(X.to_numpy() if names is not None else X, dtype=object)
-    if table.ndim == 1 and all(hasattr(row, "__len__") for row in table):
-        for row, values in enumerate(table):
-            if len(values) != len(table[0]):
-                return f"Row {row} of X has {len(values)} values, but row 0 has {len(table[0])}."
-    if table.ndim == 2:
-        for (row, column), value in np.ndenumerate(table):
-            try:
-                float(value)
-            except (TypeError, ValueError):
-                return f"X holds {value!r}, which is not a number, {_place(row, column, names)}."
-    return None
-
-
-def _require_finite(matrix: Matrix, names: tuple[Hashable, ...] | None) -> None:
-    values = matrix if isinstance(matrix, np.ndarray) else matrix.data
-    with np.errstate(all="ignore"):
+    def faults(rows: slice) -> tuple[int, int]:
+        """How many values are unusable, and the first one's position in row order."""
+        block = table[rows]
         # One pass settles the usual case: a NaN or an infinity would spread to the sum.
-        if float(np.einsum("i,i", flat := values.ravel("K"), flat)) <= LARGEST_VALUE**2:
-            return
-        bad = np.argwhere(~(np.abs(values) <= np.float64(LARGEST_VALUE)))
-    if not len(bad):
+        if float(np.einsum("ij,ij", block, block)) <= LARGEST_VALUE**2:
+            return 0, 0
+        bad = ~(np.abs(block) <= np.float64(LARGEST_VALUE))
+        return int(np.count_nonzero(bad)), rows.start * table.shape[1] + int(bad.argmax())
+
+    found = map_blocks(faults, len(table), max(BLOCK_ENTRIES // table.shape[1], 256))
+    total = sum(count for count, _ in found)
+    if not total:
         return
-    value = values[tuple(bad[0])]
-    if isinstance(matrix, np.ndarray):
-        row, column = bad[0]
-    else:
-        row = np.searchsorted(matrix.indptr, bad[0, 0], side="right") - 1
-        column = matrix.indices[bad[0, 0]]
+    row, column = divmod(next(first for count, first in found if count), table.shape[1])
+    value = table[row, column]
+    if not is_dense:
+        row, column = int(np.searchsorted(matrix.indptr, row, "right")) - 1, matrix.indices[row]
     cause = (
         "NaN (a missing value)"
         if np.isnan(value)
@@ -133,9 +89,5 @@ def _require_finite(matrix: Matrix, names: tuple[Hashable, ...] | None) -> None:
         if np.isinf(value)
         else f"{value:g}, past the limit of {LARGEST_VALUE:g},"
     )
-    others = f", and {len(bad) - 1} more unusable values" if len(bad) > 1 else ""
-    raise DataError(f"X holds {cause} {_place(row, column, names)}{others}.")
-
-
-def _place(row: int, column: int, names: tuple[Hashable, ...] | None) -> str:
-    return f"in row {row}, column {column if names is None else repr(names[column])}"
+    others = f", and {total - 1} more unusable values" if total > 1 else ""
+    raise DataError(f"X holds {cause} {place(row, column, names)}{others}.")

@@ -54,7 +54,7 @@ def one_per_row(values: Any, name: str, n: int) -> Labels:
         raise DataError(f"{name} must hold one value per row, but its shape is {array.shape}.")
     if len(array) != n:
         raise DataError(f"X has {n} rows, but {name} has {len(array)} values: the lengths differ.")
-    if hasattr(values, "filled") and np.any(values.mask):
+    if isinstance(values, np.ndarray) and hasattr(values, "mask") and np.any(values.mask):
         _refuse_missing(name, int(values.mask.argmax()), "masked")
     return array
 
@@ -75,8 +75,8 @@ def _coded_by_series(y: Any, n: int) -> tuple[Any, Codes] | None:
 
 
 def _encode(labels: Labels) -> tuple[Labels, Codes]:
-    if labels.dtype.kind == "O":
-        return _encode_objects(labels)
+    if labels.dtype.kind in "OT":
+        return _encode_objects(labels.astype(object, copy=False))
     if labels.dtype.kind in "fcmM" and not (finite := np.isfinite(labels)).all():
         _refuse_missing("y", row := int(finite.argmin()), labels[row])
     # Sorting millions of labels would cost more than a pass of the solver; two need no sorting.
