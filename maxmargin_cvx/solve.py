@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from .arrays import read_only
-from .backends.native import solve_natively
+from .backends.dispatch import choose_backend, run_backend
 from .backends.outcome import Outcome
+from .backends.table import BACKENDS
 from .classifier import Classifier
 from .errors import DataError, SolveError
 from .formulations import Problem
@@ -27,17 +28,24 @@ def solve(
     time_limit: float | None = None,
     warm_start: Solution | None = None,
     progress: Progress = None,
+    condition: bool = True,
 ) -> Solution:
     """Solve the problem to a relative duality gap of `tol`, and prove it.
 
     Raises `NotSeparableError` if a hard margin does not exist, and `SolveError` if no certified
     answer is reached within `time_limit` seconds or at all.
+
+    Only the native backend uses `warm_start`. ECOS and PIQP have no time limit of their own, and
+    finish the call they are in. `condition=False` gives a CVXPY backend the problem once, in the
+    user's units.
     """
-    _check_arguments(problem, tol, time_limit, warm_start)
+    check_arguments(problem, tol, time_limit, warm_start)
+    chosen = choose_backend(problem, backend)
+    backend = chosen.name
     watch = Watch(time_limit, progress)
     try:
-        backend = "native"
-        outcome = solve_natively(problem.program, tol, watch, _starting_point(problem, warm_start))
+        start = _starting_point(problem, warm_start)
+        outcome = run_backend(chosen, problem, tol, watch, start, condition)
     finally:
         watch.close()
     certificate = outcome.certificate
@@ -50,7 +58,7 @@ def solve(
     return solution
 
 
-def _check_arguments(problem: Any, tol: Any, time_limit: Any, warm_start: Any) -> None:
+def check_arguments(problem: Any, tol: Any, time_limit: Any, warm_start: Any = None) -> None:
     if not isinstance(problem, Problem):
         raise DataError(
             f"solve takes a problem, such as soft_margin(X, y), not a {type(problem).__name__}."
@@ -110,6 +118,7 @@ def _solution(
         support,
         support_vectors,
     )
+    upper = program.upper if outcome.upper is None else outcome.upper
     low, high = certificate.intercept_interval
     multipliers = outcome.multipliers or problem.multipliers(certificate)
     seconds = outcome.modelling_seconds, outcome.solver_seconds, outcome.proof_seconds
@@ -118,11 +127,11 @@ def _solution(
         formulation=problem.name,
         form=outcome.form,
         backend=backend,
-        C=problem.C,
+        C=problem.C if problem.built_in or np.isfinite(problem.C) else float(upper.max()),
         classifier=classifier,
         intercept_interval=(float(low - shift), float(high - shift)),
         alpha=read_only(alpha),
-        upper=read_only(program.upper),
+        upper=read_only(upper),
         signs=read_only(data.signs),
         functional_margins=read_only(certificate.margins),
         norm=certificate.norm,
@@ -146,10 +155,13 @@ def _failure(backend: str, outcome: Outcome, watch: Watch) -> str:
         f"the time limit of {watch.time_limit:g} s ran out" if watch.expired else outcome.reason
     )
     message = f"The {backend} backend reached no certified answer: {reason}."
+    if watch.expired and not BACKENDS[backend].has_time_limit:
+        message += f" {backend} has no time limit of its own, so it cannot be stopped in mid-call."
     if (best := outcome.certificate) is not None:
         name, worst = max(best.residuals.items(), key=lambda item: item[1])
+        limit = residual_limit(best.tol)
         message += (
             f"\nIts best attempt has a gap of {best.gap:.1e} (limit {best.tol:.0e}) and a "
-            f"{name.replace('_', ' ')} residual of {worst:.1e} (limit {residual_limit(best.tol):.0e})."
+            f"{name.replace('_', ' ')} residual of {worst:.1e} (limit {limit:.0e})."
         )
     return message

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..arrays import Vector
 from ..proof import Certificate
 from ..solution import BackendRun
 
@@ -12,7 +13,7 @@ from ..solution import BackendRun
 class Outcome:
     """The best attempt, certified or not. `reason` says why the backend stopped short.
 
-    `value` and `multipliers` are set only where the formulation cannot derive them itself.
+    `value`, `multipliers` and `upper` are set only where the formulation cannot derive them.
     """
 
     certificate: Certificate | None
@@ -24,3 +25,11 @@ class Outcome:
     reason: str = ""
     value: float | None = None
     multipliers: Mapping[str, Any] | None = None
+    upper: Vector | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class CvxpyRun(BackendRun):
+    """`alpha` is the solver's own, which with a kernel stands in for `coef`."""
+
+    alpha: Vector | None = None

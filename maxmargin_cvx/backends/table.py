@@ -71,7 +71,7 @@ _TABLE = (
         tolerances=("eps_abs", "eps_rel"),
         time_option="time_limit",
         iterations=20_000,
-        # Refinement does the work of its polishing. Thin margins pass its default infeasibility test.
+        # Refinement replaces its polishing. By default it takes thin margins for infeasible.
         fixed_options={"polishing": False, "eps_prim_inf": 1e-9, "eps_dual_inf": 1e-9},
     ),
     Backend(

@@ -1,0 +1,140 @@
+"""Refinement and certificate for a standard form.
+
+The KKT conditions are the equations Px + q + Aᵀz = 0 and z = Π(z − s), where Π projects on the
+dual cone. With linear constraints, one Newton step on them is the linear solve on the active set.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import qdldl
+from scipy import sparse
+
+from ..arrays import EPSILON, Vector
+from ..proof import residual_limit
+from .standard_form import Pair, Scaling, StandardForm
+
+NEWTON_STEPS = 8
+RIDGE = 1e-8
+ROUNDING = 32 * EPSILON
+
+
+class Measure(NamedTuple):
+    gap: float
+    residuals: dict[str, float]
+
+    def excess(self, tol: float) -> float:
+        ratios = [self.gap / tol, *(r / residual_limit(tol) for r in self.residuals.values())]
+        return math.inf if any(map(math.isnan, ratios)) else max(ratios)
+
+
+def measure(form: StandardForm, pair: Pair) -> Measure:
+    """The gap and the residuals. Each equation is held to its own terms, so units do not matter."""
+    (x, z), cones, magnitudes = pair, form.cones, abs(form.A)
+    s, curvature = form.b - form.A @ x, form.P @ x
+    row_terms = cones.pooled(magnitudes @ np.abs(x) + np.abs(form.b))
+    # Large terms that cancel, as with rows far from the origin, must not excuse a large error.
+    row_size = np.maximum(cones.pooled(np.abs(form.b)), 1e-6 * row_terms)
+    column_terms = abs(form.P) @ np.abs(x) + np.abs(form.q) + np.abs(z) @ magnitudes
+    column_size = np.maximum(np.abs(curvature) + np.abs(form.q), 1e-6 * column_terms)
+
+    def beyond_rounding(error: Vector, terms: Vector) -> Vector:
+        return np.asarray(np.maximum(np.abs(error) - ROUNDING * terms, 0))
+
+    def worst(error: Vector, size: Vector) -> float:
+        return float(np.max(error / np.where(error == 0, 1.0, size), initial=0.0))
+
+    gradient = beyond_rounding(curvature + form.q + z @ form.A, column_terms)
+    weight = np.sqrt(cones.pooled(z * z))
+    product = beyond_rounding(cones.pooled(z * s), weight * row_terms)
+    residuals = {
+        "stationarity": worst(gradient, column_size),
+        "primal_feasibility": worst(beyond_rounding(cones.violation(s), row_terms), row_size),
+        "dual_feasibility": worst(beyond_rounding(z - cones.project_dual(z), weight), weight),
+        "complementarity": worst(product, weight * row_size),
+    }
+    # The primal objective less the dual one is zᵀs + xᵀ(Px + q + Aᵀz).
+    gap = float(np.abs(x) @ gradient + (product / cones.pooled(np.ones(len(z)))).sum())
+    objective = float(abs(x @ curvature) / 2 + np.abs(form.q) @ np.abs(x))
+    return Measure(gap / objective if objective else math.inf if gap else 0.0, residuals)
+
+
+def complementary(form: StandardForm, pair: Pair) -> Pair:
+    """The pair with each multiplier at 0 where it is smaller than its constraint's slack."""
+    scaling = _around(form, pair)
+    x, z = scaling.apply(pair)
+    s = (form.b - form.A @ pair.x) * scaling.rows
+    active = form.cones.pooled(np.abs(form.cones.project_dual(z - s))) > 0
+    return scaling.restore(Pair(x, z * active))
+
+
+def polished(form: StandardForm, pair: Pair) -> Iterator[Pair]:
+    """Points worth measuring, from a few Newton steps. It is no solver: from afar it fails."""
+    scaling = _around(form, pair)
+    form, pair = form.scaled(scaling), scaling.apply(pair)
+    for _ in range(NEWTON_STEPS):
+        try:
+            pair = _newton_step(form, pair)
+        except RuntimeError:  # the factorisation met a zero pivot
+            return
+        if not np.isfinite(pair.x.sum() + pair.z.sum()):
+            return
+        for noise in (1e-12, 1e-15, 0.0):
+            yield scaling.restore(_tidied(form, pair, noise))
+
+
+def _around(form: StandardForm, pair: Pair) -> Scaling:
+    """Units in which a typical row's terms, and the largest multiplier, are about 1."""
+    terms = abs(form.A) @ np.abs(pair.x) + np.abs(form.b)
+    primal, dual = (
+        2.0 ** np.round(np.log2(size or 1.0))
+        for size in (terms.sum() / max(len(terms), 1), np.abs(pair.z).max(initial=0))
+    )
+    ones = form.unscaled()
+    return Scaling(ones.columns * primal, ones.rows / primal, 1 / (primal * dual))
+
+
+def _newton_step(form: StandardForm, pair: Pair) -> Pair:
+    x, z = pair
+    v = z - (form.b - form.A @ x)
+    basis, theta = form.cones.derivative(v)
+    # In the derivative's eigenbasis, each row reads θ·AΔx − (1 − θ)·Δz = z − Π(v).
+    error, active = (z - form.cones.project_dual(v)) @ basis, theta > 0
+    linear = np.flatnonzero(active[: form.cones.linear])
+    error[linear] = (form.b - form.A @ x)[linear]  # the same, without z's rounding
+    step = np.where(active, 0.0, -error)
+    rows, theta = (basis.T @ form.A).tocsr()[active], theta[active]
+    matrix = sparse.block_array(
+        [[form.P, rows.T], [rows, sparse.diags_array(1 - 1 / theta)]], format="csc"
+    )
+    gradient = form.P @ x + form.q + (z + basis @ step) @ form.A
+    change = _solve_nearest(matrix, np.r_[-gradient, error[active] / theta], len(x))
+    step[active] = change[len(x) :]
+    return Pair(x + change[: len(x)], z + basis @ step)
+
+
+def _solve_nearest(matrix: sparse.csc_array, target: Vector, primal: int) -> Vector:
+    """A ridge makes the matrix factorable even if the optimum is not unique; sweeps undo it."""
+    ridge = np.where(np.arange(len(target)) < primal, RIDGE, -RIDGE)
+    factor = qdldl.Solver(sparse.csc_matrix(matrix + sparse.diags_array(ridge)))
+    solution, residual = np.zeros(len(target)), target
+    for _ in range(30):
+        solution = solution + factor.solve(residual)
+        previous, residual = residual, target - matrix @ solution
+        if not np.linalg.norm(residual) < 0.95 * np.linalg.norm(previous):
+            break
+    return solution
+
+
+def _tidied(form: StandardForm, pair: Pair, noise: float) -> Pair:
+    """Exact zeros in place of rounding, and variables exactly on the bounds that hold them."""
+    x, z = (np.where(np.abs(v) > noise * np.abs(v).max(initial=1), v, 0.0) for v in pair)
+    A, cones = form.A.tocsr(), form.cones
+    z = cones.project_dual(z)
+    bounds = np.flatnonzero(np.diff(A.indptr)[: cones.linear] == 1)
+    columns, values = A.indices[A.indptr[bounds]], form.b[bounds] / A.data[A.indptr[bounds]]
+    held = (z[bounds] != 0) | (np.abs(x[columns] - values) <= noise * np.abs(values))
+    x[columns[held]] = values[held] + 0.0
+    return Pair(x, z)
