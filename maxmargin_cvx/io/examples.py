@@ -87,15 +87,12 @@ class Examples:
         return replace(self, matrix=(self.matrix - centre) / scale, features=features, notes=notes)
 
     def _side(self, label: Any) -> bool:
-        from .cells import category_key
+        from .labels import position_of
 
-        for fold in (str, category_key):
-            names = [fold(str(name)) for name in self.classes]
-            if fold(str(label)) in names:
-                return bool(names.index(fold(str(label))))
-        raise DataError(
-            f"The class weights name {label!r}, but the classes are {self.classes.tolist()}."
-        )
+        classes = self.classes.tolist()
+        if (side := position_of(label, classes)) is None:
+            raise DataError(f"The class weights name {label!r}, but the classes are {classes}.")
+        return bool(side)
 
 
 def formulation_name(given: str) -> str:
