@@ -20,7 +20,7 @@ from ..formulations import Problem
 from ..solution import Solution
 from ..solve import solve
 from ..watch import progress_bar
-from .rows import free
+from .rows import free, misclassified
 from .training import problem_of
 
 if TYPE_CHECKING:
@@ -143,9 +143,9 @@ def _refit(problem: Problem, solution: Solution, row: int) -> Refit:
     else:
         # ‖Δβ‖² = Σ Δαᵢ·yᵢ(Δβ·xᵢ), and the margins already hold those inner products.
         moved = margins - solution.functional_margins - signs * intercept_shift
-        shift = math.sqrt(max((alpha - solution.alpha) @ moved, 0))
+        shift = math.sqrt(max(float((alpha - solution.alpha) @ moved), 0))
     angle, margin = _angle(solution.norm, fit.norm, shift), float(margins[row])
-    wrong = bool((sign * margin > 0) != (sign > 0))
+    wrong = bool(misclassified(margins, signs)[row])
     return Refit(shift, angle, intercept_shift, fit.margin, margin, wrong)
 
 

@@ -53,7 +53,7 @@ class Separation:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PerceptronRun(Displayed):
-    """`history[k]` is the row of update k + 1. The last of the `passes` of a converged run is clean."""
+    """`history[k]` is the row of update k + 1. A converged run's last pass makes none."""
 
     classifier: Classifier
     converged: bool
@@ -92,7 +92,7 @@ class PerceptronRun(Displayed):
 
     @property
     def status(self) -> str:
-        """ "converged", "not_separable" (proven), or "pass_limit"."""
+        """One of "converged", "not_separable" (proven), or "pass_limit"."""
         return "converged" if self.converged else "not_separable" if self.overlap else "pass_limit"
 
     @cached_property

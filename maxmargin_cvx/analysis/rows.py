@@ -20,7 +20,7 @@ OUTSIDE, ON_THE_MARGIN, INSIDE, MISCLASSIFIED = range(4)
 
 def misclassified(margins: Vector, signs: Vector) -> Mask:
     """Where `predict` would be wrong. It gives the class −1 where f(x) = 0."""
-    return (margins < 0) | ((margins == 0) & (signs > 0))
+    return np.where(signs > 0, margins <= 0, margins < 0)
 
 
 def free(solution: Solution) -> Mask:

@@ -112,10 +112,11 @@ def _draw_support(ax: Axes, solution: Solution, view: View) -> None:
         ringed, label = np.flatnonzero(on_margin), "support vector, α < C"
     ringed = ringed[spaced(len(ringed), MOST_RINGS)]
     if len(ringed):
-        largest = np.clip(1400 / np.sqrt(len(ringed)) - 40, 30, 300)
+        largest = np.clip(700 / np.sqrt(len(ringed)) - 30, 25, 260)
         ax.scatter(
-            *view.points[ringed].T,
-            s=1.8 * dot_area(len(alpha)) + largest * alpha[ringed] / alpha[ringed].max(),
+            view.points[ringed, 0],
+            view.points[ringed, 1],
+            s=2 * dot_area(len(alpha)) + largest * alpha[ringed] / alpha[ringed].max(),
             facecolors="none",
             edgecolors=INK,
             linewidths=1.0 if len(ringed) < 40 else 0.5,

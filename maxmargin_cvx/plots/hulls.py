@@ -9,7 +9,7 @@ from ..analysis.geometry import hard_margin_of
 from ..analysis.training import problem_of
 from ..arrays import Vector
 from ..display.phrases import number
-from ..errors import DataError, NotSeparableError
+from ..errors import DataError, NotSeparableError, SolveError
 from ..formulations import Problem
 from ..solution import Solution
 from ..solve import solve
@@ -33,6 +33,9 @@ def hulls(problem: Problem | Solution, ax: Axes | None = None) -> Axes:
         weights = solution.nearest_points().weights
     except NotSeparableError as proof:
         solution, weights = None, proof.weights
+    except SolveError:
+        # A smooth kernel can part the hulls by less than double precision resolves.
+        solution, weights = None, np.zeros(data.n)
 
     view, sides = _view(problem, solution), (data.signs < 0, data.signs > 0)
     ax = axes(ax)
@@ -46,11 +49,13 @@ def hulls(problem: Problem | Solution, ax: Axes | None = None) -> Axes:
     ]
     # The view is a linear map, so it takes the weighted means of rows to those of their points.
     ends = np.array([weights[members] @ view.points[members] for members in sides])
-    if solution is None:
+    if not weights.any():
+        title = "Neither a gap nor an overlap of the hulls could be proven"
+    elif solution is None:
         overlap = Polygon(outlines[0], fill=False, hatch="///", edgecolor=GREY, linewidth=0)
         ax.add_patch(overlap).set_clip_path(patches[1])
         involved = view.points[weights > 0]
-        ax.scatter(*involved.T, s=90, fc="none", ec=INK, label="rows of the proof", zorder=4)
+        ax.plot(*involved.T, "o", ms=10, mfc="none", mec=INK, label="rows of the proof", zorder=4)
         ax.plot(*ends[0], "*", ms=15, mfc=VERMILION, mec=INK, label="in both hulls", zorder=5)
         title = "The hulls overlap: no hyperplane separates the classes"
     else:

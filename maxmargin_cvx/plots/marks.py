@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from contourpy import contour_generator
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.transforms import offset_copy
 
 from ..arrays import Labels, Vector
@@ -47,7 +48,8 @@ def draw_classes(ax: Axes, points: Vector, signs: Vector, classes: Labels) -> No
     """Each class in its own colour and shape, the smaller on top."""
     for side, members in enumerate((signs < 0, signs > 0)):
         ax.scatter(
-            *points[members].T,
+            points[members, 0],
+            points[members, 1],
             s=dot_area(len(points)),
             color=CLASS_COLOURS[side],
             marker=MARKERS[side],
@@ -99,9 +101,10 @@ def finish(ax: Axes, title: str, shown: int = 0, total: int = 0) -> Axes:
             handlelength=1.6,
         )
         for handle in legend.legend_handles:
-            if handle is not None and hasattr(handle, "set_sizes"):
+            assert handle is not None
+            handle.set_alpha(1)
+            if isinstance(handle, PathCollection):
                 handle.set_sizes([36])
-                handle.set_alpha(1)
     return ax
 
 
