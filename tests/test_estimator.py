@@ -25,7 +25,7 @@ from sklearn.utils.estimator_checks import (
 )
 
 import maxmargin_cvx as mm
-from maxmargin_cvx.estimator import model
+from maxmargin_cvx.estimator import model, pairs
 from maxmargin_cvx.estimator.probability import _splits
 
 # LIBSVM keeps its kernel in single precision, so even a tight solve is only this close.
@@ -127,6 +127,14 @@ def test_many_classes_and_many_blocks_of_rows(kernel, monkeypatch):
     ours, theirs = mm.SVC(**options).fit(X, y), tight(**options).fit(X, y)
     assert len(ours.intercept_) > model.MOST_PAIRS_AT_ONCE
     assert_allclose(ours.decision_function(new), theirs.decision_function(new), **CLOSE)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_support_vectors_are_copied_whole_in_blocks(order, monkeypatch):
+    monkeypatch.setattr(pairs, "COPIED_ENTRIES", 10)
+    X, y, _ = blobs(3)
+    fitted = mm.SVC().fit(np.array(X, order=order), y)
+    assert_array_equal(fitted.support_vectors_, X[tight().fit(X, y).support_])
 
 
 def test_tied_votes_go_as_in_svc():

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Indices, Matrix, Vector, to_dense
-from ..data import Targets
 from ..solution import Solution
 from ..spaces import Kernel
 from ..spaces.gram import kernel_scores
@@ -26,35 +25,39 @@ BLOCK_ENTRIES = 1 << 22
 class Model:
     """`support` is grouped by class, with `counts` of each, and `vectors` holds those rows.
 
-    A support vector meets each other class once. `signed[r]` holds its αy against the r-th of
-    them. `vectors` is None for a precomputed kernel.
+    A support vector meets each other class once. `dual_coef[r]` holds its αy against the r-th of
+    them, times `sign`. `vectors` is None for a precomputed kernel.
     """
 
     pairs: tuple[Pair, ...]
     kernel: Kernel | None
     support: Indices
     counts: Indices
-    signed: Vector
+    dual_coef: Vector
+    sign: float
     vectors: Matrix
 
     @classmethod
-    def of(cls, pairs: tuple[Pair, ...], X: Matrix, targets: Targets) -> Model:
+    def of(cls, pairs: tuple[Pair, ...], X: Matrix, n_classes: int) -> Model:
         kernel = next(pair.solution.kernel for pair in pairs if pair.solution is not None)
-        used = np.zeros(len(targets.codes), dtype=bool)
+        # With more than two classes, SVC counts the earlier class of a pair as positive.
+        sign = 1.0 if n_classes == 2 else -1.0
+        meetings: list[list[tuple[Indices, Vector]]] = [[] for _ in range(n_classes)]
         for pair in pairs:
-            used[pair.support] = True
-        support = np.flatnonzero(used)
-        codes = targets.codes[support]
-        support = support[np.argsort(codes, kind="stable")]
-        counts = np.bincount(codes, minlength=len(targets.classes))
+            for code in (pair.first, pair.second):
+                meetings[code].append(pair.support_of(code))
+        members = [_union([rows for rows, _ in own]) for own in meetings]
+        support, counts = np.concatenate(members), np.array([len(rows) for rows in members])
 
-        signed, column = np.zeros((len(counts) - 1, len(support))), _columns(support)
-        for pair in pairs:
-            rival = np.where(pair.signed > 0, pair.first, pair.second - 1)
-            signed[rival, column[pair.support]] = pair.signed
+        dual_coef = np.zeros((n_classes - 1, len(support)))
+        for code, block in enumerate(np.split(dual_coef, np.cumsum(counts[:-1]), axis=1)):
+            for rival, (rows, alpha) in enumerate(meetings[code]):
+                whole = len(rows) == counts[code]
+                columns = slice(None) if whole else np.searchsorted(members[code], rows)
+                block[rival, columns] = alpha * (sign if rival < code else -sign)
         precomputed = kernel is not None and kernel.name == "precomputed"
         vectors = None if precomputed else take_rows(X, support).astype(np.float64, copy=False)
-        return cls(pairs, kernel, support, counts, signed, vectors)
+        return cls(pairs, kernel, support, counts, dual_coef, sign, vectors)
 
     @property
     def intercepts(self) -> Vector:
@@ -68,12 +71,13 @@ class Model:
 
     def solutions(self) -> Iterator[Solution | None]:
         """Each pair's solution, given back the support vectors that it needs to predict."""
-        column = _columns(self.support)
+        column = np.empty(self.support.max(initial=0) + 1, dtype=np.intp)
+        column[self.support] = np.arange(len(self.support))
         for pair in self.pairs:
             if pair.solution is None or self.kernel is None or self.vectors is None:
                 yield pair.solution
             else:
-                own = self.vectors[column[pair.support]]
+                own = self.vectors[column[pair.in_whole(np.flatnonzero(pair.solution.alpha))]]
                 rule = replace(pair.solution.classifier, support_vectors=own)
                 yield replace(pair.solution, classifier=rule)
 
@@ -104,7 +108,7 @@ class Model:
         for code in np.flatnonzero(self.counts):
             members = slice(ends[code] - self.counts[code], ends[code])
             pairs = np.flatnonzero((sides == code).any(axis=1))
-            groups.append((members, pairs, np.ascontiguousarray(self.signed[:, members].T)))
+            groups.append((members, pairs, self.sign * self.dual_coef[:, members].T.copy()))
         if len(self.pairs) > MOST_PAIRS_AT_ONCE:
             return groups
         merged = np.zeros((len(self.support), len(self.pairs)))
@@ -117,8 +121,5 @@ class Model:
         return {name: vars(self)[name] for name in self.__dataclass_fields__}
 
 
-def _columns(support: Indices) -> Indices:
-    """From a support vector's position in X to its position in `support`."""
-    column = np.empty(support.max(initial=0) + 1, dtype=np.intp)
-    column[support] = np.arange(len(support))
-    return column
+def _union(sets: list[Indices]) -> Indices:
+    return sets[0] if len(sets) == 1 else np.unique(np.concatenate(sets))

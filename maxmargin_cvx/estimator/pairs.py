@@ -7,6 +7,7 @@ stands for the later class of the pair.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
@@ -14,23 +15,43 @@ from ..arrays import Indices, Matrix, Vector
 from ..data import Features, Targets
 from ..errors import NotSeparableError
 from ..solution import Solution
+from ..threads import map_blocks
+
+COPIED_ENTRIES = 1 << 18
 
 Solver = Callable[[Features, Targets, Vector | None], Solution]
 
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """`support` holds positions in the whole X, and `signed` their αᵢyᵢ.
+    """The solution for two classes, on these `rows` of the whole X (None: on all).
 
     There is no `solution` if a class has no weight: the other one then wins everywhere.
     """
 
     first: int
     second: int
-    solution: Solution | None
-    support: Indices
-    signed: Vector
     intercept: float
+    solution: Solution | None = None
+    rows: Indices | None = None
+
+    @classmethod
+    def of(cls, first: int, second: int, solution: Solution, rows: Indices | None = None) -> Self:
+        """Keeps nothing of X: the pairs share one copy of the support vectors."""
+        rule = replace(solution.classifier, support_vectors=None)
+        light = replace(solution, problem=None, classifier=rule)
+        return cls(first, second, solution.intercept, light, rows)
+
+    def support_of(self, code: int) -> tuple[Indices, Vector]:
+        """One class's support vectors, as positions in the whole X, and their α."""
+        if self.solution is None:
+            return np.zeros(0, np.intp), np.zeros(0)
+        alpha, signs = self.solution.alpha, self.solution.signs
+        own = np.flatnonzero((alpha > 0) & (signs > 0 if code == self.second else signs < 0))
+        return self.in_whole(own), alpha.take(own)
+
+    def in_whole(self, positions: Indices) -> Indices:
+        return positions if self.rows is None else self.rows[positions]
 
 
 def solve_pairs(
@@ -45,8 +66,7 @@ def solve_pairs(
     """Only one pair's copy of its rows exists at a time, and two classes need none."""
     classes, codes = targets.classes, targets.codes
     if len(classes) == 2 and (weights is None or not hard):
-        solution = solver(features, targets, weights)
-        yield _pair(0, 1, solution, solution.support)
+        yield Pair.of(0, 1, solver(features, targets, weights))
         return
     # An infinite C times a weight is infinite, unless the weight takes the row away.
     kept = weights > 0 if hard and weights is not None else True
@@ -54,16 +74,14 @@ def solve_pairs(
     present = [weights is None or bool(weights[rows].any()) for rows in members]
     for first, second in combinations(range(len(classes)), 2):
         if not (present[first] and present[second]):
-            winner = float(present[second] - present[first])
-            yield Pair(first, second, None, np.zeros(0, np.intp), np.zeros(0), winner)
+            yield Pair(first, second, intercept=float(present[second] - present[first]))
             continue
         rows = np.sort(np.concatenate([members[first], members[second]]), kind="stable")
         labels = Targets(classes[[first, second]], (codes[rows] == second).view(np.int8))
+        own_weights = None if weights is None or hard else weights[rows]
         try:
-            solution = solver(
-                _take(features, rows, precomputed),
-                labels,
-                None if weights is None or hard else weights[rows],
+            yield Pair.of(
+                first, second, solver(_take(features, rows, precomputed), labels, own_weights), rows
             )
         except NotSeparableError as error:
             proof = np.zeros(len(codes))
@@ -71,15 +89,26 @@ def solve_pairs(
             overlap = NotSeparableError(proof, error.fit_intercept)
             overlap.add_note("The classes are {!r} and {!r}.".format(*labels.classes.tolist()))
             raise overlap from None
-        pair = _pair(first, second, solution, rows[solution.support])
-        del solution  # its problem holds the copy
-        yield pair
 
 
 def take_rows(matrix: Matrix, rows: Indices) -> Matrix:
-    """`take` is the quicker way, but would first copy an array that is not in row order."""
-    in_row_order = isinstance(matrix, np.ndarray) and matrix.flags.c_contiguous
-    return matrix.take(rows, axis=0) if in_row_order else matrix[rows]
+    """`matrix[rows]`, on all cores and along the matrix's own order in memory."""
+    if not isinstance(matrix, np.ndarray) or not matrix.flags.forc:
+        return matrix[rows]
+    taken = np.empty_like(matrix, shape=(len(rows), matrix.shape[1]))
+
+    # In its default mode, `take` would write through a buffer.
+    def some_rows(block: slice) -> None:
+        matrix.take(rows[block], axis=0, out=taken[block], mode="clip")
+
+    def some_columns(block: slice) -> None:
+        matrix.T[block].take(rows, axis=1, out=taken.T[block], mode="clip")
+
+    job, (count, width) = (
+        (some_rows, taken.shape) if matrix.flags.c_contiguous else (some_columns, taken.T.shape)
+    )
+    map_blocks(job, count, COPIED_ENTRIES // max(width, 1) + 1)
+    return taken
 
 
 def votes(second_wins: np.ndarray, n_classes: int) -> Vector:
@@ -110,11 +139,3 @@ def _take(features: Features, rows: Indices, precomputed: bool) -> Features:
     if precomputed:
         return Features(features.matrix[np.ix_(rows, rows)], None, index)
     return Features(take_rows(features.matrix, rows), features.names, index)
-
-
-def _pair(first: int, second: int, solution: Solution, support: Indices) -> Pair:
-    """Keeps no rows of X: the pairs share one copy of the support vectors."""
-    signed = solution.alpha[solution.support] * solution.signs[solution.support]
-    rule = replace(solution.classifier, support_vectors=None)
-    light = replace(solution, problem=None, classifier=rule)
-    return Pair(first, second, light, support, signed, solution.intercept)

@@ -157,7 +157,7 @@ n_support_, n_iter_, fit_status_, shape_fit_, n_features_in_, feature_names_in_
             precomputed=kernel == "precomputed",
             hard=math.isinf(self.C),
         )
-        model = Model.of(tuple(pairs), features.matrix, targets)
+        model = Model.of(tuple(pairs), features.matrix, len(targets.classes))
         self.classes_, self.class_weight_ = targets.classes.copy(), factors
         self._calibration = None
         if hasattr(self, "predict_proba"):
@@ -205,7 +205,7 @@ n_support_, n_iter_, fit_status_, shape_fit_, n_features_in_, feature_names_in_
         if self.kernel != "linear":
             raise AttributeError("coef_ is only available when using a linear kernel")
         check_is_fitted(self)
-        coef = self._sign * self._model.coefs.T
+        coef = self._model.sign * self._model.coefs.T
         if sparse.issparse(self.support_vectors_):
             return type(self.support_vectors_)(coef)
         return read_only(coef)
@@ -283,8 +283,8 @@ n_support_, n_iter_, fit_status_, shape_fit_, n_features_in_, feature_names_in_
         self._model = model
         self.support_ = model.support.astype(np.int32)
         self.n_support_ = model.counts.astype(np.int32)
-        self.intercept_ = self._sign * model.intercepts
-        self.dual_coef_ = self._sign * model.signed
+        self.intercept_ = model.sign * model.intercepts
+        self.dual_coef_ = model.dual_coef
         self.support_vectors_ = model.vectors
         if model.vectors is None or callable(self.kernel):
             self.support_vectors_ = np.empty((0, 0))
@@ -296,11 +296,6 @@ n_support_, n_iter_, fit_status_, shape_fit_, n_features_in_, feature_names_in_
         runs = [pair.solution and pair.solution.backend_run for pair in model.pairs]
         self.n_iter_ = np.array([max(run.iterations, 1) if run else 0 for run in runs], np.int32)
         self.fit_status_ = 0
-
-    @property
-    def _sign(self) -> float:
-        """With more than two classes, SVC counts the earlier class of a pair as positive."""
-        return 1.0 if len(self.classes_) == 2 else -1.0
 
     def _decisions(self, X: Any, shape: str) -> Vector:
         blocks, n_classes = self._scores(X), len(self.classes_)
