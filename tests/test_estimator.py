@@ -132,7 +132,7 @@ def test_many_classes_and_many_blocks_of_rows(kernel, monkeypatch):
 @pytest.mark.parametrize("order", "CF")
 def test_support_vectors_are_copied_whole_in_blocks(order, monkeypatch):
     monkeypatch.setattr(pairs, "COPIED_ENTRIES", 10)
-    X, y, _ = blobs(3)
+    X, y, _ = blobs(3, n=200)
     fitted = mm.SVC().fit(np.array(X, order=order), y)
     assert_array_equal(fitted.support_vectors_, X[tight().fit(X, y).support_])
 

@@ -56,7 +56,7 @@ class Model:
                 columns = slice(None) if whole else np.searchsorted(members[code], rows)
                 block[rival, columns] = alpha * (sign if rival < code else -sign)
         precomputed = kernel is not None and kernel.name == "precomputed"
-        vectors = None if precomputed else take_rows(X, support).astype(np.float64, copy=False)
+        vectors = None if precomputed else take_rows(X, support)
         return cls(pairs, kernel, support, counts, dual_coef, sign, vectors)
 
     @property

@@ -17,7 +17,7 @@ from ..errors import NotSeparableError
 from ..solution import Solution
 from ..threads import map_blocks
 
-COPIED_ENTRIES = 1 << 18
+COPIED_ENTRIES = 1 << 16
 
 Solver = Callable[[Features, Targets, Vector | None], Solution]
 
@@ -92,22 +92,18 @@ def solve_pairs(
 
 
 def take_rows(matrix: Matrix, rows: Indices) -> Matrix:
-    """`matrix[rows]`, on all cores and along the matrix's own order in memory."""
+    """`matrix[rows]` as float64, on all cores and along the matrix's own order in memory."""
     if not isinstance(matrix, np.ndarray) or not matrix.flags.forc:
-        return matrix[rows]
-    taken = np.empty_like(matrix, shape=(len(rows), matrix.shape[1]))
+        return matrix[rows].astype(np.float64, copy=False)
+    taken = np.empty((len(rows), matrix.shape[1]))
 
-    # In its default mode, `take` would write through a buffer.
-    def some_rows(block: slice) -> None:
-        matrix.take(rows[block], axis=0, out=taken[block], mode="clip")
+    def copy(block: slice) -> None:
+        if matrix.flags.c_contiguous:
+            taken[block] = matrix.take(rows[block], axis=0)
+        else:
+            taken[block] = matrix.T.take(rows[block], axis=1).T
 
-    def some_columns(block: slice) -> None:
-        matrix.T[block].take(rows, axis=1, out=taken.T[block], mode="clip")
-
-    job, (count, width) = (
-        (some_rows, taken.shape) if matrix.flags.c_contiguous else (some_columns, taken.T.shape)
-    )
-    map_blocks(job, count, COPIED_ENTRIES // max(width, 1) + 1)
+    map_blocks(copy, len(rows), max(COPIED_ENTRIES // matrix.shape[1], 64))
     return taken
 
 
