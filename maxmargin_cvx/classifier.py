@@ -73,7 +73,7 @@ class Classifier:
 
     def decision_function(self, X: Any) -> Vector:
         if self._needs_encoding(X):
-            from .io.encoding import encode_frame
+            from .io.matching import encode_frame
 
             X = encode_frame(X, self)
         matrix = match_columns(X, self.feature_names, self.n_features)

@@ -13,7 +13,7 @@ from ..classifier import Feature, Source
 from ..data import Dataset
 from ..errors import DataError
 from ..formulations import Problem
-from .examples import Examples, formulation_name
+from .examples import Examples, formulation_name, require_parameters
 from .files import read_text
 
 BUNDLED = ("breast_cancer", "digits", "iris", "wine")
@@ -67,7 +67,10 @@ def read_entry(path: str | PathLike[str]) -> Entry:
     except tomllib.TOMLDecodeError as error:
         raise DataError(f"{path} is not valid TOML: {error}.") from error
     _check_keys(entry, _ENTRY, str(path))
-    if not isinstance(entry.get("parameters", {}).get("fit_intercept", True), bool):
+    formulation = formulation_name(entry.get("formulation", "soft_margin"))
+    parameters = entry.get("parameters", {})
+    require_parameters(formulation, parameters)
+    if not isinstance(parameters.get("fit_intercept", True), bool):
         raise DataError(f"fit_intercept in {path} must be true or false, without quotes.")
     data = dict(entry.get("data", {}))
     kinds = [kind for kind in _DATA if kind in data]
@@ -88,8 +91,8 @@ def read_entry(path: str | PathLike[str]) -> Entry:
     return Entry(
         entry.get("title", path.stem),
         examples.standardised() if standardise else examples,
-        formulation_name(entry.get("formulation", "soft_margin")),
-        entry.get("parameters", {}),
+        formulation,
+        parameters,
         entry.get("answer", {}),
         data_file,
     )

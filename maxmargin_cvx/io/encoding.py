@@ -2,18 +2,16 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..arrays import Indices, Matrix, Vector
-from ..classifier import Classifier, Feature, Source
+from ..classifier import Feature
 from ..errors import DataError
 from . import cells
 from .cells import Categories
-from .formats.columnar import from_frame
 from .spelling import category_key
 from .table import Table, listed
 
@@ -29,7 +27,7 @@ def column_values(table: Table, name: str, categorical: bool) -> Values:
     """A training column, as whichever of numbers and categories it holds."""
     if categorical or name in table.nominal:
         return cells.spellings(table, name)
-    if (values := _numbers(table, name, or_text=True)) is not None:
+    if (values := feature_numbers(table, name, or_text=True)) is not None:
         return values
     spelled = cells.spellings(table, name)
     if len(spelled.values) > max(np.count_nonzero(spelled.codes >= 0) / 2, FEW_CATEGORIES):
@@ -99,7 +97,7 @@ def features_of(columns: Mapping[str, Values]) -> tuple[Feature, ...]:
 def assemble(features: Sequence[Feature], columns: Mapping[str, Values], n: int) -> Matrix:
     """The matrix. Each of the table's columns puts one entry in each row."""
     entries: list[tuple[Any, Any]] = []
-    for name, slots in _slots(features).items():
+    for name, slots in slots_of(features).items():
         values = columns[name]
         if isinstance(values, Categories):
             targets = _category_slots(name, values.values, slots)[values.codes]
@@ -128,79 +126,12 @@ def assemble(features: Sequence[Feature], columns: Mapping[str, Values], n: int)
     return np.ascontiguousarray(transposed.T)
 
 
-def encode(table: Table, model: Classifier, drop_missing: bool = False) -> tuple[Matrix, Indices]:
-    """The features that a model takes, from a table that `aligned` returned; and their rows."""
-    features = model_features(model)
-    columns: dict[str, Values] = {}
-    absent = []
-    for name, slots in _slots(features).items():
-        if (found := table.match(name)) is None:
-            absent.append(name)
-        elif None in slots:
-            values = _numbers(table, found, or_text=False)
-            assert values is not None
-            columns[name] = values
-        else:
-            # A category of the model, such as "NA" from an ARFF file, is no missing value.
-            spelled = any(str(category).lower() in cells.MISSING for category in slots)
-            declared = replace(table, nominal=frozenset([found] * spelled))
-            columns[name] = cells.spellings(declared, found)
-    if absent:
-        raise DataError(
-            f"{table.origin} lacks the columns {listed(map(repr, absent))}, which the model was "
-            f"fitted on. It has {listed(map(repr, table.columns))}."
-        )
-    rows = complete_rows(table, columns, drop_missing)
-    return assemble(features, take(columns, rows, table.n), len(rows)), rows
-
-
-def aligned(table: Table, model: Classifier) -> Table:
-    """The table under the model's column names: by position, where either side has no names."""
-    source = model.source or Source(has_header=has_names(model))
-    inputs = list(_slots(model_features(model)))
-    named = all(name in table.columns for name in inputs)
-    if table.has_header and (source.has_header or named):
-        return table
-    given = [name for name in table.columns if name not in table.row_names]
-    layouts = [source.columns, [name for name in source.columns if name != source.label], inputs]
-    for names in layouts:
-        if len(names) == len(given):
-            pairs = list(zip(names, given, strict=True))
-            return replace(table, columns={new: table.columns[old] for new, old in pairs})
-    widths = " or ".join(map(str, sorted({len(names) for names in layouts} - {0})))
-    unnamed = "the model's training data" if table.has_header else "it"
-    raise DataError(
-        f"{table.origin} has {len(given)} columns, but the model takes {widths}. They are matched "
-        f"by position, since {unnamed} has no column names; --label and --ignore set some aside."
-    )
-
-
-def encode_frame(frame: Any, model: Classifier) -> Matrix:
-    """The features that a model takes, from a frame with the columns of its training file."""
-    return encode(aligned(from_frame(frame), model), model)[0]
-
-
-def has_names(model: Classifier) -> bool:
-    """Whether the model's columns have names, and not merely pandas' numbering."""
-    return model.feature_names not in (None, tuple(range(model.n_features)))
-
-
-def model_features(model: Classifier) -> list[Feature]:
-    names: Iterable[Any] = model.feature_names or ()
-    if not has_names(model):
-        names = (f"column {position + 1}" for position in range(model.n_features))
-    features = [name if isinstance(name, Feature) else Feature(str(name)) for name in names]
-    if len(set(features)) < len(features):
-        raise DataError("The model has two columns of one name, so a file cannot be matched to it.")
-    return features
-
-
-def _numbers(table: Table, name: str, or_text: bool) -> Vector | None:
+def feature_numbers(table: Table, name: str, or_text: bool) -> Vector | None:
     truth = cells.truth_values(table.columns[name])
     return cells.numbers(table, name, or_text=or_text) if truth is None else truth
 
 
-def _slots(features: Sequence[Feature]) -> dict[str, dict[str | None, int]]:
+def slots_of(features: Sequence[Feature]) -> dict[str, dict[str | None, int]]:
     """For each column, the position of each of its categories, or of its number under None."""
     slots: dict[str, dict[str | None, int]] = {}
     for position, feature in enumerate(features):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -58,9 +59,7 @@ class Examples:
     def problem(self, formulation: str = "soft_margin", **parameters: Any) -> Problem:
         """These rows in a built-in formulation, under the file's own labels, names and lines."""
         name = formulation_name(formulation)
-        accepted = parameters_of(name)
-        if unknown := [key for key in parameters if key not in accepted]:
-            raise DataError(f"{name} takes no {unknown[0]}. It takes: {', '.join(accepted)}.")
+        require_parameters(name, parameters)
         if isinstance(weights := parameters.get("class_weight"), dict):
             parameters["class_weight"] = {self._side(k): v for k, v in weights.items()}
         problem: Problem = BUILDERS[name](self.matrix, self.is_positive, **parameters)  # type: ignore[operator]
@@ -102,6 +101,12 @@ def formulation_name(given: str) -> str:
         if candidate in BUILDERS:
             return candidate
     raise DataError(f"Unknown formulation {given!r}. The choices are: {', '.join(BUILDERS)}.")
+
+
+def require_parameters(formulation: str, given: Iterable[str]) -> None:
+    accepted = parameters_of(formulation)
+    if unknown := [name for name in given if name not in accepted]:
+        raise DataError(f"{formulation} takes no {unknown[0]}. It takes: {', '.join(accepted)}.")
 
 
 def parameters_of(formulation: str) -> list[str]:

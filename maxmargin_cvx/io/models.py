@@ -102,6 +102,7 @@ def _describe(solution: Solution, write: Writer) -> dict[str, Any]:
             "gap": number(run.gap),
             "residuals": {name: number(value) for name, value in run.residuals.items()},
             "coef": write.value(run.coef),
+            "support": write.value(run.support),
         },
         "seconds": {
             "modelling": number(timings.modelling),
@@ -175,6 +176,7 @@ def _solution(document: dict[str, Any], read: Reader) -> Solution:
             gap=float(run["gap"]),
             residuals=Frozen({name: float(value) for name, value in run["residuals"].items()}),
             coef=read.value(run["coef"]),
+            support=read.value(run["support"]),
         ),
         timings=Timings(
             modelling=float(seconds["modelling"]),

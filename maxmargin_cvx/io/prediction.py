@@ -9,25 +9,30 @@ import numpy as np
 from ..arrays import Indices, Labels, Matrix, Vector
 from ..classifier import Classifier, Source
 from ..errors import DataError
-from .encoding import aligned, encode, has_names, model_features
 from .formats import read_table
 from .formats.libsvm import LABEL, SparseRows
 from .labels import label_values, position_of
+from .matching import aligned, encode, has_names, holds_classes, model_features
 from .reader import Columns, find_all, several
 from .table import Layout, Table, listed
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """`labelled` counts the rows whose label the file gives, and `correct` those it confirms."""
+    """Row i gets the label `classes[sides[i]]`. `labelled` counts the rows that came with one."""
 
-    labels: Labels
+    classes: Labels
+    sides: Indices
     scores: Vector
     rows: Indices
     lines: Indices | None
     labelled: int
     correct: int
     notes: tuple[str, ...]
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.correct / self.labelled if self.labelled else None
 
 
 def predict_file(
@@ -49,7 +54,9 @@ def predict_file(
         labels, label_name = content, _label_column(content, model, label)
         aside = {label_name, *find_all(content, ignore)}
         kept = {name: column for name, column in content.columns.items() if name not in aside}
-        table = aligned(replace(content, columns=kept), model)
+        # What the user sets aside is gone from the file, as far as positions go.
+        has_label, has_ignored = (False if label else None), (False if several(ignore) else None)
+        table = aligned(replace(content, columns=kept), model, has_label, has_ignored)
         matrix, rows = encode(table, model, drop_missing)
         if label_name is None and source.label is not None:
             labels, label_name = table, table.match(source.label)
@@ -60,7 +67,7 @@ def predict_file(
         truth = _true_sides(labels, label_name, model)[rows]
     lines = None if labels.lines is None else labels.lines[rows]
     counts = int((truth >= 0).sum()), int((truth == sides).sum())
-    return Predictions(model.classes[sides], scores, rows, lines, *counts, tuple(labels.notes))
+    return Predictions(model.classes, sides, scores, rows, lines, *counts, tuple(labels.notes))
 
 
 def _label_column(table: Table, model: Classifier, label: str | None) -> str | None:
@@ -73,12 +80,7 @@ def _label_column(table: Table, model: Classifier, label: str | None) -> str | N
         return None
     if has_names(model) and any(table.match(name) == names[-1] for name in inputs):
         return None
-    try:
-        values = label_values(table, names[-1]).values
-    except DataError:
-        return None
-    classes = model.classes.tolist()
-    return names[-1] if all(position_of(v, classes) is not None for v in values) else None
+    return names[-1] if holds_classes(table, names[-1], model) else None
 
 
 def _true_sides(table: Table, name: str, model: Classifier) -> Indices:
