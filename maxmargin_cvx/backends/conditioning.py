@@ -17,6 +17,17 @@ from ..formulations.dual import whole_kernel
 from ..program import NO_BETA, Point, Program
 from ..spaces import Gram, Rows
 
+# Past these values of C·radius², and of its sum over the rows, solvers lose their way. The active
+# set has usually stopped changing by then, so it can be found at a moderate C.
+LARGE_C = 1e6
+SMALL_TOTAL = 1e-2
+
+
+def moderating_factor(upper: Vector, radius: float) -> float:
+    """What brings an extreme C to the nearest moderate one; otherwise 1."""
+    largest, total = float(upper.max()) * radius**2, float(upper.sum()) * radius**2
+    return max(SMALL_TOTAL / total, 1.0) * min(LARGE_C / largest, 1.0)
+
 
 @dataclass(frozen=True, eq=False)
 class Centred:

@@ -3,14 +3,16 @@
 β = Σαᵢyᵢxᵢ no longer holds, so the certificate is that of the statement's standard form.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
+from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
 
 from ..errors import SolveError
-from ..formulations import Problem
+from ..formulations import Problem, Statement
+from .conditioning import moderating_factor
 from .outcome import CvxpyRun, Outcome
 from .polish import Measure, complementary, measure, polished
 from .reading import read_answer
@@ -19,8 +21,18 @@ from .session import Session
 from .standard_form import Pair, Scaling, StandardForm
 
 
+class Reply(NamedTuple):
+    """The solver's answer to `form`, which is the true one at `C_factor` times its C."""
+
+    form: StandardForm
+    C_factor: float
+    scaling: Scaling
+    pair: Pair
+    status: str
+
+
 def solve_general(problem: Problem, session: Session, tol: float, condition: bool) -> Outcome:
-    program, backend = problem.program, session.backend
+    program = problem.program
     with session.timing("modelling"):
         statement = problem.statement(program)
         form, unpack = StandardForm.of(statement.to_cvxpy())
@@ -31,17 +43,14 @@ def solve_general(problem: Problem, session: Session, tol: float, condition: boo
     if needs_separable:
         require_separable_sample(program, session.watch)
 
-    best: tuple[Measure, Pair, Pair, Pair, str] | None = None
-    statuses: set[str] = set()
-    accuracies = backend.accuracies(tol) if condition else backend.accuracies(tol)[:1]
-    for scaling, own in _answers(form, session, accuracies, condition, statuses):
+    reach = min(float(program.upper.sum()) * program.space.radius**2, 1.0)
+    best: tuple[Measure, Pair, Reply] | None = None
+    for reply in _replies(problem, form, session, tol, condition):
         with session.timing("proof"), np.errstate(all="ignore"):
-            scaled, start = form.scaled(scaling), scaling.apply(own)
-            settled = scaling.restore(complementary(scaled, start))
-            for pair in chain(map(scaling.restore, polished(scaled, start)), [settled]):
-                found = measure(form, pair)
+            for pair in _refinements(form, reply):
+                found = measure(form, pair, reach)
                 if best is None or found.excess(tol) < best[0].excess(tol):
-                    best = found, pair, own, settled, session.status
+                    best = found, pair, reply
                 if found.excess(tol) <= 1 or session.watch.expired:
                     break
         assert best is not None
@@ -49,62 +58,85 @@ def solve_general(problem: Problem, session: Session, tol: float, condition: boo
         if best[0].excess(tol) <= 1:
             break
     else:
-        if needs_separable or (problem.built_in and cp.UNBOUNDED in statuses):
+        if needs_separable or (problem.built_in and session.only_reported(cp.UNBOUNDED)):
             require_separable(program, session.watch)
-        _require_optimum(problem, backend.name, statuses, list(statement.constraints))
+        _require_optimum(problem, statement, session)
     if best is None:
-        return session.outcome(None, CvxpyRun(session.status, backend.method, session.iterations))
+        run = CvxpyRun(session.status, session.backend.method, session.iterations)
+        return session.outcome(None, run)
 
-    found, pair, own, settled, status = best
+    found, pair, reply = best
     with session.timing("proof"), np.errstate(all="ignore"):
-        # Complementarity is a matter of which multipliers count as 0, so that is settled first.
-        gap, residuals = measure(form, own)
-        unpack(own)
-        beta, _, alpha = statement.point()
-        unpack(settled)
-        residuals["complementarity"] = measure(form, settled).residuals["complementarity"]
-        coef, support = beta if len(beta) else None, np.flatnonzero(statement.point().alpha > 0)
-        run = CvxpyRun(
-            status, backend.method, session.iterations, gap, residuals, coef, support, alpha
-        )
+        run = _own_run(reply, statement, unpack, session)
         unpack(pair)
         answer = read_answer(problem, statement, found, tol)
     return session.outcome(run=run, form=statement.form, **answer._asdict())
 
 
-def _answers(
-    form: StandardForm,
-    session: Session,
-    accuracies: list[float],
-    condition: bool,
-    statuses: set[str],
-) -> Iterator[tuple[Scaling, Pair]]:
-    """The solver's answers, in the form's own units, to each tolerance under each scaling."""
-    scalings = [form.unscaled()]
-    if condition:
+def _replies(
+    problem: Problem, form: StandardForm, session: Session, tol: float, condition: bool
+) -> Iterator[Reply]:
+    """An answer to each tolerance, under each scaling in turn."""
+    accuracies = session.backend.accuracies(tol)[: None if condition else 1]
+    for given, factor in _stand_ins(problem, form, session) if condition else [(form, 1.0)]:
         with session.timing("modelling"):
-            balanced = form.balanced()
-        reweighed = [balanced._replace(cost=balanced.cost * 2.0**k) for k in (-8, 8)]
-        scalings = [balanced, *scalings, *reweighed]
-    for scaling in scalings:
-        if session.finished:
-            return
-        with session.timing("modelling"):
-            model, read = form.scaled(scaling).model()
-        for solved in session.runs(model, accuracies):
-            statuses.add(session.status.removesuffix("_inaccurate"))
-            if solved and np.isfinite(np.concatenate(read())).all():
-                yield scalings[0], scaling.restore(read())
+            natural = given.balanced()
+        others = [natural._replace(cost=natural.cost * 2.0**k) for k in (8, -8)]
+        for scaling in [natural, *others, given.unscaled()] if condition else [given.unscaled()]:
+            if session.finished:
+                return
+            with session.timing("modelling"):
+                model, read = given.scaled(scaling).model()
+            for solved in session.runs(model, accuracies):
+                if solved and np.isfinite(np.concatenate(read())).all():
+                    yield Reply(given, factor, natural, scaling.restore(read()), session.status)
 
 
-def _require_optimum(problem: Problem, backend: str, statuses: set[str], names: list[str]) -> None:
-    if cp.INFEASIBLE in statuses and cp.OPTIMAL not in statuses:
+def _stand_ins(
+    problem: Problem, form: StandardForm, session: Session
+) -> Iterator[tuple[StandardForm, float]]:
+    """Where C is extreme, the active set is first sought at a moderate one."""
+    if problem.built_in and not problem.program.is_hard:
+        factor = moderating_factor(problem.upper, problem.program.space.radius)
+        if factor != 1:
+            with session.timing("modelling"):
+                other = problem.with_C(problem.C * factor)
+                stand_in, _ = StandardForm.of(other.statement(other.program).to_cvxpy())
+            yield stand_in, factor
+    yield form, 1.0
+
+
+def _refinements(form: StandardForm, reply: Reply) -> Iterator[Pair]:
+    scaling = reply.scaling
+    true, given, start = form.scaled(scaling), reply.form.scaled(scaling), scaling.apply(reply.pair)
+    return map(scaling.restore, chain(polished(true, given, start), [complementary(given, start)]))
+
+
+def _own_run(
+    reply: Reply, statement: Statement, unpack: Callable[[Pair], None], session: Session
+) -> CvxpyRun:
+    form, scaling = reply.form, reply.scaling
+    gap, residuals = measure(form, reply.pair, share=1)
+    unpack(reply.pair)
+    beta, _, alpha = statement.point()
+    # Complementarity is a matter of which multipliers count as 0, so that is settled first.
+    settled = scaling.restore(complementary(form.scaled(scaling), scaling.apply(reply.pair)))
+    residuals["complementarity"] = measure(form, settled, share=1).residuals["complementarity"]
+    unpack(settled)
+    support = np.flatnonzero(statement.point().alpha > 0)
+    shrink = max(reply.C_factor, 1)
+    coef, method = beta / shrink if len(beta) else None, session.method(reply.C_factor)
+    return CvxpyRun(
+        reply.status, method, session.iterations, gap, residuals, coef, support, alpha / shrink
+    )
+
+
+def _require_optimum(problem: Problem, statement: Statement, session: Session) -> None:
+    report = f"The {session.backend.name} backend reports that this {problem.name} problem is"
+    if session.only_reported(cp.INFEASIBLE):
         raise SolveError(
-            f"The {backend} backend reports that this {problem.name} problem is infeasible: "
-            f"no point meets all of its constraints ({', '.join(names)}). Loosen or drop one."
+            f"{report} infeasible: no point meets all of its constraints "
+            f"({', '.join(statement.constraints)}). Loosen or drop one."
         )
-    if cp.UNBOUNDED in statuses and cp.OPTIMAL not in statuses:
-        raise SolveError(
-            f"The {backend} backend reports that this {problem.name} problem is unbounded: "
-            "its objective improves without end."
-        )
+    if session.only_reported(cp.UNBOUNDED):
+        raise SolveError(f"{report} unbounded: its objective improves without end.")

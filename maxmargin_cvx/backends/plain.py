@@ -15,15 +15,10 @@ from ..arrays import Vector
 from ..formulations import Problem, Statement
 from ..program import Point
 from ..proof import Certificate, certify, refine
-from .conditioning import Centred, Conditioned
+from .conditioning import Centred, Conditioned, moderating_factor
 from .outcome import CvxpyRun, Outcome
 from .separability import require_separable, require_separable_sample
 from .session import Session
-
-# Past these values of C·radius², and of its sum over the rows, solvers lose their way. The active
-# set has usually stopped changing by then, so it can be found at a moderate C.
-LARGE_C = 1e6
-SMALL_TOTAL = 1e-2
 
 
 class Attempt(NamedTuple):
@@ -75,12 +70,9 @@ def _attempts(centred: Centred, problem: Problem, cones: bool) -> Iterator[Attem
             if cones and problem.quadratic_form != "as stated":
                 yield Attempt(scale, cones=False)
         return
-    largest, total = float(upper.max()) * radius**2, float(upper.sum()) * radius**2
-    if total < SMALL_TOTAL:
-        yield Attempt(radius, SMALL_TOTAL / total)
-        yield Attempt(radius * 2**-5, SMALL_TOTAL / total)
-    if largest > LARGE_C:
-        yield Attempt(radius / 2**5, LARGE_C / largest)
+    largest, factor = float(upper.max()) * radius**2, moderating_factor(upper, radius)
+    if factor != 1:
+        yield from (Attempt(scale, factor) for scale in scales[factor < 1 : 2])
     # Halfway to the unit in which C is 1, and then all the way.
     for scale in dict.fromkeys(round(math.log2(radius / largest**p)) for p in (0, 0.25, 0.5)):
         yield Attempt(2.0**scale)
@@ -108,7 +100,7 @@ def _judge(
     seen = replace(program, upper=program.upper * factor)
     measure, settled = certify(seen, own, tol), certify(seen, point, tol)
     residuals = {**measure.residuals, "complementarity": settled.residuals["complementarity"]}
-    method = session.backend.method + f", at {factor:.0e} times C" * (factor != 1)
+    method = session.method(factor)
 
     at_bound = np.zeros(program.n, dtype=bool)
     at_bound[view.centred.rows] = alpha == view.program.upper

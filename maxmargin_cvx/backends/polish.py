@@ -17,8 +17,8 @@ from ..proof import residual_limit
 from .standard_form import Pair, Scaling, StandardForm
 
 NEWTON_STEPS = 8
-RIDGE = 1e-8
-ROUNDING = 32 * EPSILON
+RIDGES = (1e-7, 1e-10, 1e-5)
+ROUNDING = 16 * EPSILON
 
 
 class Measure(NamedTuple):
@@ -30,21 +30,25 @@ class Measure(NamedTuple):
         return math.inf if any(map(math.isnan, ratios)) else max(ratios)
 
 
-def measure(form: StandardForm, pair: Pair) -> Measure:
-    """The gap and the residuals. Each equation is held to its own terms, so units do not matter."""
+def measure(form: StandardForm, pair: Pair, reach: float = 1.0, share: float = 1e-9) -> Measure:
+    """The gap and the residuals. Each equation is held to its own terms, so units do not matter.
+
+    An error counts against the equation's constant or, where terms cancel, a `share` of their
+    size. By default that leaves little more than rounding: large terms must not excuse an error.
+    `reach` bounds how far β can move a margin. Where it is tiny, errors count for that much more.
+    """
     (x, z), cones, magnitudes = pair, form.cones, abs(form.A)
     s, curvature = form.b - form.A @ x, form.P @ x
     row_terms = cones.pooled(magnitudes @ np.abs(x) + np.abs(form.b))
-    # Large terms that cancel, as with rows far from the origin, must not excuse a large error.
-    row_size = np.maximum(cones.pooled(np.abs(form.b)), 1e-6 * row_terms)
+    row_size = np.maximum(cones.pooled(np.abs(form.b)), share * row_terms)
     column_terms = abs(form.P) @ np.abs(x) + np.abs(form.q) + np.abs(z) @ magnitudes
-    column_size = np.maximum(np.abs(curvature) + np.abs(form.q), 1e-6 * column_terms)
+    column_size = np.maximum(np.abs(curvature) + np.abs(form.q), share * column_terms)
 
     def beyond_rounding(error: Vector, terms: Vector) -> Vector:
-        return np.asarray(np.maximum(np.abs(error) - ROUNDING * terms, 0))
+        return np.asarray(np.maximum(np.abs(error) - min(ROUNDING, 1e-5 * reach) * terms, 0))
 
     def worst(error: Vector, size: Vector) -> float:
-        return float(np.max(error / np.where(error == 0, 1.0, size), initial=0.0))
+        return float(np.max(error / np.where(error == 0, 1.0, size), initial=0.0)) / reach
 
     gradient = beyond_rounding(curvature + form.q + z @ form.A, column_terms)
     weight = np.sqrt(cones.pooled(z * z))
@@ -70,62 +74,80 @@ def complementary(form: StandardForm, pair: Pair) -> Pair:
     return scaling.restore(Pair(x, z * active))
 
 
-def polished(form: StandardForm, pair: Pair) -> Iterator[Pair]:
-    """Points worth measuring, from a few Newton steps. It is no solver: from afar it fails."""
-    scaling = _around(form, pair)
-    form, pair = form.scaled(scaling), scaling.apply(pair)
-    for _ in range(NEWTON_STEPS):
-        try:
-            pair = _newton_step(form, pair)
-        except RuntimeError:  # the factorisation met a zero pivot
-            return
+def polished(form: StandardForm, solved: StandardForm, pair: Pair) -> Iterator[Pair]:
+    """Points worth measuring, from a few Newton steps. It is no solver: from afar it fails.
+
+    `solved` is the form that the pair answers, and gives the first active set.
+    """
+    scaling = _around(solved, pair)
+    form, solved, pair = form.scaled(scaling), solved.scaled(scaling), scaling.apply(pair)
+    for step in range(NEWTON_STEPS):
+        guide = form if step else solved
+        pair = _newton_step(form, pair, pair.z - (guide.b - guide.A @ pair.x))
         if not np.isfinite(pair.x.sum() + pair.z.sum()):
             return
-        for noise in (1e-12, 1e-15, 0.0):
+        # The first step is long, and the second removes its rounding.
+        for noise in (1e-12, 1e-15, 0.0) if step else ():
             yield scaling.restore(_tidied(form, pair, noise))
 
 
 def _around(form: StandardForm, pair: Pair) -> Scaling:
-    """Units in which a typical row's terms, and the largest multiplier, are about 1."""
+    """Units in which a typical row's terms, and the largest multiplier, are about 1.
+
+    The form is balanced already, so terms far below 1 are taken for what is left of x = 0.
+    """
     terms = abs(form.A) @ np.abs(pair.x) + np.abs(form.b)
     primal, dual = (
         2.0 ** np.round(np.log2(size or 1.0))
-        for size in (terms.sum() / max(len(terms), 1), np.abs(pair.z).max(initial=0))
+        for size in (max(terms.sum() / max(len(terms), 1), 1e-2), np.abs(pair.z).max(initial=0))
     )
     ones = form.unscaled()
     return Scaling(ones.columns * primal, ones.rows / primal, 1 / (primal * dual))
 
 
-def _newton_step(form: StandardForm, pair: Pair) -> Pair:
+def _newton_step(form: StandardForm, pair: Pair, v: Vector) -> Pair:
     x, z = pair
-    v = z - (form.b - form.A @ x)
     basis, theta = form.cones.derivative(v)
     # In the derivative's eigenbasis, each row reads θ·AΔx − (1 − θ)·Δz = z − Π(v).
     error, active = (z - form.cones.project_dual(v)) @ basis, theta > 0
     linear = np.flatnonzero(active[: form.cones.linear])
-    error[linear] = (form.b - form.A @ x)[linear]  # the same, without z's rounding
+    # Where large terms cancel, as with a huge C, the two residuals need extended precision.
+    error[linear] = (form.b - form.A @ x.astype(np.longdouble))[linear]
     step = np.where(active, 0.0, -error)
     rows, theta = (basis.T @ form.A).tocsr()[active], theta[active]
     matrix = sparse.block_array(
         [[form.P, rows.T], [rows, sparse.diags_array(1 - 1 / theta)]], format="csc"
     )
-    gradient = form.P @ x + form.q + (z + basis @ step) @ form.A
+    wide = (z + basis @ step).astype(np.longdouble)
+    gradient = (form.P @ x + (form.q + wide @ form.A)).astype(np.float64)
     change = _solve_nearest(matrix, np.r_[-gradient, error[active] / theta], len(x))
     step[active] = change[len(x) :]
     return Pair(x + change[: len(x)], z + basis @ step)
 
 
 def _solve_nearest(matrix: sparse.csc_array, target: Vector, primal: int) -> Vector:
-    """A ridge makes the matrix factorable even if the optimum is not unique; sweeps undo it."""
-    ridge = np.where(np.arange(len(target)) < primal, RIDGE, -RIDGE)
-    factor = qdldl.Solver(sparse.csc_matrix(matrix + sparse.diags_array(ridge)))
-    solution, residual = np.zeros(len(target)), target
-    for _ in range(30):
-        solution = solution + factor.solve(residual)
-        previous, residual = residual, target - matrix @ solution
-        if not np.linalg.norm(residual) < 0.95 * np.linalg.norm(previous):
+    """A ridge makes the matrix factorable even if the optimum is not unique; sweeps undo it.
+
+    Too small a ridge spoils the factor, and too large a one slows the sweeps, so a few are tried.
+    """
+    signs = np.where(np.arange(len(target)) < primal, 1.0, -1.0)
+    best, least = np.zeros(len(target)), np.linalg.norm(target)
+    enough = max(1e-10 * least, EPSILON)
+    for ridge in RIDGES:
+        try:
+            factor = qdldl.Solver(sparse.csc_matrix(matrix + sparse.diags_array(ridge * signs)))
+        except RuntimeError:  # a zero pivot
+            continue
+        residual = target - matrix @ best
+        for _ in range(30):
+            solution = best + factor.solve(residual)
+            residual = target - matrix @ solution
+            if not (error := np.linalg.norm(residual)) < 0.99 * least:
+                break
+            best, least = solution, error
+        if least <= enough:
             break
-    return solution
+    return best
 
 
 def _tidied(form: StandardForm, pair: Pair, noise: float) -> Pair:

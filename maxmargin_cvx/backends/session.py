@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -28,7 +28,8 @@ class Session:
         self.status = "not run"
         self.iterations = self.calls = 0
         self.out_of_patience = False
-        self._seconds: Counter[str] = Counter()
+        self._seconds: defaultdict[str, float] = defaultdict(float)
+        self._verdicts: set[str] = set()
 
     @contextmanager
     def timing(self, part: str) -> Iterator[None]:
@@ -36,7 +37,7 @@ class Session:
         try:
             yield
         finally:
-            self._seconds[part] += time.perf_counter() - began  # type: ignore[assignment]
+            self._seconds[part] += time.perf_counter() - began
 
     @property
     def finished(self) -> bool:
@@ -87,8 +88,18 @@ class Session:
         with self.timing("modelling"):
             result = chain.invert(raw, inverse)
         self.status = result.status
+        self._verdicts.add(result.status)
         self.iterations += int(result.attr.get("num_iters") or 0)
         return result
+
+    def only_reported(self, status: str) -> bool:
+        """Whether some call ended with this status, and none found an optimum."""
+        return cp.OPTIMAL not in self._verdicts and any(
+            v.startswith(status) for v in self._verdicts
+        )
+
+    def method(self, C_factor: float) -> str:
+        return self.backend.method + f", at {C_factor:.0e} times C" * (C_factor != 1)
 
     def require_cones(self, what: str) -> None:
         if not self.backend.cones:

@@ -117,11 +117,15 @@ class StandardForm:
         for _ in range(8):
             of_column = -np.bincount(column, logs + of_row[row], len(in_column)) / in_column
             of_row = -np.bincount(row, logs + of_column[column], len(in_row)) / in_row
-        of_row, of_column = of_row + of_column[-1], of_column[:-1] - of_column[-1]
+        # One factor may pass freely from rows to columns. b settles it, or else the objective.
+        shared, of_column = of_column[-1], of_column[:-1]
+        curvature = self.P.diagonal()
+        if not self.b.any() and self.q.any() and curvature.any():
+            shared = _mean_log(curvature * 4**of_column) - _mean_log(self.q * 2**of_column)
+        of_row, of_column = of_row + shared, of_column - shared
         columns, rows = 2 ** np.round(of_column), 2 ** np.round(of_row[self.cones.groups])
-        terms = np.abs(np.r_[self.q * columns, self.P.diagonal() * columns**2])
-        cost = 2.0 ** -np.round(np.log2(terms[terms > 0]).mean()) if terms.any() else 1.0
-        return Scaling(columns, rows, float(cost))
+        size = _mean_log(np.r_[self.q * columns, curvature * columns**2])
+        return Scaling(columns, rows, 2.0 ** -round(size))
 
     def model(self) -> tuple[cp.Problem, Callable[[], Pair]]:
         """This form for any CVXPY solver, and the way to read its answer."""
@@ -147,3 +151,7 @@ class StandardForm:
             return Pair(x.value, np.concatenate([np.zeros(0), *duals]))
 
         return cp.Problem(cp.Minimize(objective), constraints), read
+
+
+def _mean_log(values: Vector) -> float:
+    return float(np.log2(np.abs(values[values != 0])).mean()) if values.any() else 0.0

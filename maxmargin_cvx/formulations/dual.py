@@ -45,8 +45,7 @@ class Dual(Problem):
         space, y = program.space, program.signs
         alpha = cp.Variable(program.n, name="alpha")
         if isinstance(space, Rows):
-            beta = space.X.T @ cp.multiply(y, alpha)
-            squared_norm = cp.sum_squares(beta)
+            squared_norm = cp.sum_squares(space.X.T @ cp.multiply(y, alpha))
         else:
             # CVXPY's own test of semidefiniteness rejects many Gram matrices, over rounding.
             squared_norm = cp.quad_form(alpha, cp.psd_wrap(whole_kernel(space) * np.outer(y, y)))
@@ -61,7 +60,10 @@ class Dual(Problem):
             return constraints[name].dual_value if name in constraints else 0.0
 
         def recover() -> Point:
-            coef = beta.value if isinstance(space, Rows) else NO_BETA
+            coef = NO_BETA
+            if isinstance(space, Rows):
+                # With a huge C, β is a small difference of large terms.
+                coef = ((y * alpha.value).astype(np.longdouble) @ space.X).astype(np.float64)
             return Point(coef, multiplier("balance"), alpha.value)
 
         return Statement(
