@@ -18,7 +18,7 @@ from .analysis.rows import ROLES, roles
 from .arrays import Matrix, Vector, to_dense
 from .backends.table import installed_backends
 from .display.card import Card
-from .display.escape import terminal_text
+from .display.escape import html_text, terminal_text
 from .display.phrases import column_name, number
 from .errors import DataError, MaxMarginError, NotSeparableError
 from .formulations import BUILDERS, Problem, dual
@@ -75,14 +75,23 @@ class Explorer:
         self.position = [
             ui.FloatSlider(
                 **span,
-                description=terminal_text(column_name(names, axis)),
+                description=html_text(column_name(names, axis)),
+                description_allow_html=True,
                 readout_format=".3g",
                 continuous_update=False,
             )
             for axis, span in enumerate(spans)
         ]
 
-        self.picture = ui.Image(format="png", layout={"max_width": "100%", "width": "920px"})
+        self.picture = ui.Image(
+            format="png",
+            layout={
+                "max_width": "100%",
+                "height": "430px",
+                "object_fit": "contain",
+                "align_self": "flex-start",
+            },
+        )
         self.summary, self.multipliers = ui.HTML(), ui.HTML()
         groups = [
             [self.formulation, self.backend, self.C],
@@ -106,13 +115,17 @@ class Explorer:
             X, sides = _stacked(X, self._outlier_row()), np.append(sides, self.outlier_class.value)
         options: dict[str, Any] = {} if self.C.disabled else {"C": self.C.value}
         if name == "dual":
-            options |= {"kernel": self.kernel.value, "gamma": self.gamma.value, "coef0": 1.0}
+            options |= {"kernel": self.kernel.value, "gamma": self.gamma.value}
+            # With the constant term, the polynomial kernel has the lower powers too.
+            options["coef0"] = float(self.kernel.value == "poly")
         builder: Any = BUILDERS[name]
         problem: Problem = builder(X, data.classes[sides], **options)
         return replace(problem, data=replace(problem.data, feature_names=data.feature_names))
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        return self.widget._repr_mimebundle_(**options) | {"text/plain": repr(self)}
+        """The live controls or, where a notebook is only read, the picture."""
+        still = {"text/plain": repr(self), "image/png": bytes(self.picture.value)}
+        return self.widget._repr_mimebundle_(**options) | still
 
     def __repr__(self) -> str:
         return f"Explorer (its controls need a running notebook)\n{self.solution or self.error}"
@@ -137,9 +150,10 @@ class Explorer:
             note = str(self.error).replace("\n", " ")
             self.summary.value, self.multipliers.value = Card("No solution", note=note).html(), ""
             right.set_axis_off()
-            left.set_visible(isinstance(self.error, NotSeparableError))
-            if left.get_visible():
+            if isinstance(self.error, NotSeparableError):
                 plots.hulls(problem, left)
+            else:
+                left.set_axis_off()
         else:
             marked = [self._data.n] if self.outlier.value else []
             plots.boundary(self.solution, left, marked=marked)
@@ -147,7 +161,7 @@ class Explorer:
             self.summary.value = self.solution._repr_html_()
             self.multipliers.value = self._largest_multipliers(self.solution).html()
         image = io.BytesIO()
-        figure.savefig(image, format="png", dpi=130)
+        figure.savefig(image, format="png", dpi=130, bbox_inches="tight")
         self.picture.value = image.getvalue()
 
     def _enable_controls(self) -> None:
@@ -195,7 +209,8 @@ def _outlier_axes(X: Matrix, signs: Vector) -> tuple[Vector, Vector, list[dict[s
     They are the columns if there are one or two. Otherwise they run from the mean of the class
     −1 towards that of +1, and across that line towards the longest row.
     """
-    sample = Rows(X[rows := shown_rows(signs)])
+    rows = shown_rows(signs, np.zeros(0, np.intp))
+    sample = Rows(X[rows])
     negative, positive = (sample.combine(m / m.sum()) for m in (signs[rows] < 0, signs[rows] > 0))
     if sample.d <= 2:
         origin, directions = np.zeros(sample.d), np.eye(sample.d)

@@ -74,7 +74,7 @@ class BackendRun:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution(Displayed):
-    """`problem` is None for a solution loaded from a file, which holds no training rows."""
+    """`problem` is None for a solution from a file or from `SVC`, which holds no training rows."""
 
     status: str
     formulation: str
@@ -221,6 +221,14 @@ class Solution(Displayed):
         from .io.models import save
 
         save(self, path)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickling and copying drop NumPy's read-only flag."""
+        vars(self).update(state)
+        for part in state, self.multipliers, vars(self.classifier), vars(self.backend_run):
+            for value in part.values():
+                if isinstance(value, np.ndarray):
+                    value.flags.writeable = False
 
     def _card(self) -> Card:
         from .display.summary import summary

@@ -2,6 +2,7 @@
 
 import math
 
+import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,12 +19,25 @@ APART = X + np.outer(Y, [4, 2])
 WEIGHTS = np.arange(24) % 3 + 1.0
 GRAM = rbf_kernel(X, gamma=2)
 
+
+@mm.formulation
+def mean_squared_hinge(X, y):
+    """Its α has no bound, and its price of slack depends on the number of rows."""
+    beta, intercept, xi = cp.Variable(X.shape[1]), cp.Variable(), cp.Variable(len(y))
+    return mm.Statement(
+        objective=cp.Minimize(cp.sum_squares(beta) / 2 + 10 * cp.sum_squares(xi) / len(y)),
+        constraints={"margin": cp.multiply(y, X @ beta + intercept) >= 1 - xi},
+        variables={"beta": beta, "intercept": intercept},
+    )
+
+
 BUILDERS = {
     "soft": lambda r: mm.soft_margin(X[r], Y[r]),
     "tiny C": lambda r: mm.soft_margin(X[r], Y[r], 1e-3),
     "weights": lambda r: mm.soft_margin(X[r], Y[r], sample_weight=WEIGHTS[r]),
     "origin": lambda r: mm.soft_margin(sparse.csr_array(X[r]), Y[r], fit_intercept=False),
     "hard": lambda r: mm.hard_margin(APART[r], Y[r]),
+    "own": lambda r: mean_squared_hinge(X[r], Y[r]),
     "constrained": lambda r: mm.soft_margin(X[r], Y[r]).subject_to(lambda v: [v.beta[1] <= 0]),
 }
 
@@ -91,6 +105,13 @@ def test_rows_of_weight_zero_count_nowhere():
     dropped = mm.solve(mm.soft_margin(X[:18], Y[:18])).influence()
     assert weighted.leave_one_out_error == dropped.leave_one_out_error
     assert weighted.bound == dropped.bound
+
+
+def test_a_formulation_without_a_bound_on_alpha_still_has_slack_and_roles():
+    frame = mm.solve(mean_squared_hinge(X, Y)).to_frame()
+    # Stationarity in ξ gives α = 2·(10/24)·ξ.
+    np.testing.assert_allclose(frame.slack * 20 / 24, frame.alpha, atol=1e-6)
+    np.testing.assert_array_equal(frame.role >= "inside the margin", frame.alpha > 0)
 
 
 def test_progress_only_when_asked(capsys):

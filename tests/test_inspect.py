@@ -133,6 +133,16 @@ def test_kkt_report_shows_a_condition_that_fails(line, residual):
     assert "NOT all hold" in repr(report)
 
 
+def test_added_constraints_change_the_conditions_also_after_loading(tmp_path):
+    problem = mm.hard_margin(TRIANGLE, TRIANGLE_LABELS).subject_to(lambda v: [v.beta[0] <= 0.1])
+    solution = mm.solve(problem)
+    solution.save(tmp_path / "model")
+    for report in solution.kkt(), mm.load(tmp_path / "model").kkt():
+        assert report.holds
+        assert "β = Σαᵢyᵢxᵢ" not in repr(report)
+    assert solution.nearest_points().distance == pytest.approx(5)
+
+
 def test_distances_and_the_sets_margin(triangle, line):
     points = [[0, 0], [1.5, 2], [6, 8]]
     np.testing.assert_allclose(triangle.distance(points), [2.5, 0, 7.5], atol=1e-12)

@@ -57,6 +57,11 @@ def test_the_default_grid_follows_the_units(fit_intercept):
     np.testing.assert_allclose(scaled.coefs, plain.coefs / 1e3, rtol=1e-5)
 
 
+def test_rows_far_from_the_origin_are_centred_once():
+    first, second = mm.path(mm.soft_margin(X + 1e6, Y), [1, 2])
+    assert np.shares_memory(first.problem.program.space.X, second.problem.program.space.X)
+
+
 def test_the_table_has_a_line_per_C():
     path = mm.path(mm.soft_margin(X, Y), [0.5, 2])
     assert len(repr(path).splitlines()) == path._repr_html_().count("<tr>") + 1 == 4

@@ -97,14 +97,18 @@ def path(
         )
     grid = default_grid(problem) if Cs is None else _checked_grid(Cs)
     # A small C is the easiest to solve cold, so the path is followed upwards.
-    problems = {C: problem.with_C(C) for C in sorted(set(grid))}
+    rising = sorted(set(grid))
+    # A problem that has no C, or takes no infinite one, is refused before any work.
+    problem = problem.with_C(rising[-1])
     solved: dict[float, Solution] = {}
     last = None
-    with progress_bar(progress, total=len(problems), desc="path", unit="C") as bar:
-        for C, at_C in problems.items():
+    with progress_bar(progress, total=len(rising), desc="path", unit="C") as bar:
+        for C in rising:
+            # Made from the problem just solved, it shares that one's prepared rows.
+            problem = problem.with_C(C)
             try:
                 last = solved[C] = solve(
-                    at_C, backend, tol, time_limit=time_limit, warm_start=last, progress=False
+                    problem, backend, tol, time_limit=time_limit, warm_start=last, progress=False
                 )
             except SolveError as error:
                 raise SolveError(f"The path stopped at C = {C:g}. {error}", error.best) from error

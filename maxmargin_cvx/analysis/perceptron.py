@@ -154,7 +154,7 @@ class PerceptronRun(Displayed):
     def _card(self) -> Card:
         facts = [
             ("updates", f"{self.updates:,} in {counted(self.passes, 'pass', 'passes')}"),
-            ("classes", class_signs(self.classifier.classes)),
+            ("signs", class_signs(self.classifier.classes)),
             ("β", vector(self.coef, self.classifier.feature_names)),
             ("β₀", number(self.intercept)),
         ]

@@ -19,8 +19,8 @@ def problem_of(solution: Solution, job: str) -> Problem:
     """The problem behind a solution, for a job that cannot do without its rows."""
     if solution.problem is None:
         raise DataError(
-            f"{job} needs the training rows, and a solution loaded from a file has none. "
-            "Solve the problem again to get them."
+            f"{job} needs the training rows, and a solution from a file or from SVC has none. "
+            "Use solve(problem) to get one that keeps them."
         )
     return solution.problem
 

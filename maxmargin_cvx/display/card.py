@@ -8,7 +8,7 @@ from textwrap import fill
 from .escape import html_text, terminal_text
 
 TEXT_WIDTH = 96
-_CELL = "text-align:{};padding:0.2em 0.7em"
+_CELL = "text-align:{};padding:0.2em 0.7em;line-height:1.5"
 
 
 @dataclass(frozen=True)

@@ -43,4 +43,4 @@ def column_name(names: Sequence[Hashable] | None, column: int) -> str:
 
 
 def class_signs(classes: Labels) -> str:
-    return f"{classes[1]} is +1, {classes[0]} is −1"
+    return f"class {classes[1]} is +1, class {classes[0]} is −1"

@@ -13,7 +13,7 @@ from ..arrays import Vector, spaced
 from ..display.phrases import counted, number
 from ..errors import DataError
 from ..solution import Solution
-from .marks import CLASS_COLOURS, dot_area, draw_classes, draw_level, finish, frame, sampled
+from .marks import CLASS_COLOURS, bulk, dot_area, draw_classes, draw_level, finish, frame, sampled
 from .style import GREEN, GREY, INK, VERMILION, axes, label_text
 from .view import Field, View, own_columns, projected, shown_rows
 
@@ -32,15 +32,15 @@ def boundary(solution: Solution, ax: Axes | None = None, *, marked: Sequence[int
     require_solution(solution, "boundary")
     problem = problem_of(solution, "The boundary plot")
     data, kernel = problem.data, problem.kernel
-    rows = shown_rows(data.signs, np.flatnonzero(free(solution)))
     if outside := [row for row in marked if row not in range(data.n)]:
         raise DataError(f"marked takes row positions from 0 to {data.n - 1}, not {outside[0]!r}.")
-    rows, ax = np.union1d(rows, np.array(marked, np.intp)), axes(ax)
+    on_margin, chosen = np.flatnonzero(free(solution)), np.array(marked, np.intp)
+    rows, ax = np.union1d(shown_rows(data.signs, on_margin), chosen), axes(ax)
     field: Field
     if data.d <= 2 and (kernel is None or kernel.name != "precomputed"):
         view = own_columns(data, rows)
         field = lambda points: solution.decision_function(points[:, : data.d])  # noqa: E731
-        # The step that raises f by 1: straight up a flat view's graph of f, or else along β.
+        # The step that takes up one unit of slack: along β, or from y to a flat view's graph of f.
         step = solution.coef / solution.norm**2 if kernel is None and solution.norm else None
         step = np.array([0.0, -1.0]) if view.is_flat else step
         steps = 2 if kernel is None else _grid_steps(solution)
@@ -49,7 +49,7 @@ def boundary(solution: Solution, ax: Axes | None = None, *, marked: Sequence[int
         field = lambda points: points[:, 0] * solution.norm  # noqa: E731
         step, steps = np.array([solution.margin / 2, 0.0]) if solution.norm else None, 2
 
-    frame(ax, view)
+    frame(ax, view, bulk(view, data.signs, np.union1d(on_margin, chosen)))
     draw_classes(ax, view.points, data.signs[rows], solution.classes)
     if solution.norm:
         _draw_margin(ax, sampled(ax, field, steps), view.is_flat)
@@ -109,7 +109,7 @@ def _draw_support(ax: Axes, solution: Solution, view: View) -> None:
     ringed, label = np.flatnonzero(alpha > 0), "support vector, by α"
     if len(ringed) > MOST_RINGS and (on_margin := free(solution)[view.rows]).any():
         # So many rings would hide the rows. Those with slack are plain from where they lie.
-        ringed, label = np.flatnonzero(on_margin), "support vector, α < C"
+        ringed, label = np.flatnonzero(on_margin), "support vector on the margin"
     ringed = ringed[spaced(len(ringed), MOST_RINGS)]
     if len(ringed):
         largest = np.clip(700 / np.sqrt(len(ringed)) - 30, 25, 260)
@@ -128,7 +128,7 @@ def _draw_support(ax: Axes, solution: Solution, view: View) -> None:
 def _title(solution: Solution) -> str:
     parts = [] if solution.kernel is None else [f"{solution.kernel.name} kernel"]
     if math.isfinite(solution.C):
-        parts.append(f"C = {number(solution.C, 4)}")
+        parts.append(f"C = {number(solution.C, 5)}")
     else:
         parts.append(label_text(solution.formulation.replace("_", " ")))
     width = f"width {number(solution.margin, 3)}" if solution.norm else "β = 0, so no boundary"

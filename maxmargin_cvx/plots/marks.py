@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.transforms import offset_copy
 
-from ..arrays import Labels, Vector
+from ..arrays import Indices, Labels, Vector
 from .style import BLUE, INK, MARKERS, ORANGE, label_text
 from .view import Field, View
 
@@ -18,11 +18,13 @@ CLASS_COLOURS = (BLUE, ORANGE)
 MOST_UNEQUAL = 4.0
 # Width over height, of a picture with equal scales.
 SHAPE = 1.45
+# The share of a large class that may lie past each edge, lest a long tail squeeze the margin.
+TAIL = 0.01
 
 
-def frame(ax: Axes, view: View, also: Vector | None = None) -> None:
-    """Limits around the points and `also`, and equal scales where the shape allows."""
-    points = view.points if also is None else np.vstack([view.points, also])
+def frame(ax: Axes, view: View, around: Vector | None = None) -> None:
+    """Limits around these points (by default all), and equal scales where the shape allows."""
+    points = view.points if around is None else around
     low, high = points.min(axis=0), points.max(axis=0)
     centre, span = (low + high) / 2, high - low
     longest = span.max() or np.abs(centre).max() or 1.0
@@ -39,18 +41,29 @@ def frame(ax: Axes, view: View, also: Vector | None = None) -> None:
     ax.set_ylabel(view.labels[1])
 
 
+def bulk(view: View, signs: Vector, essential: Indices) -> Vector:
+    """The points that a picture must hold: of a sample, not each class's farthest tails."""
+    if len(view.rows) == len(signs):
+        return view.points
+    classes = (view.points[signs[view.rows] == sign] for sign in (-1, 1))
+    ends = [np.quantile(points, [TAIL, 1 - TAIL], axis=0, method="nearest") for points in classes]
+    return np.vstack([*ends, view.points[np.isin(view.rows, essential)]])
+
+
 def dot_area(count: int) -> float:
     """In points squared: smaller as the rows get more."""
     return float(np.clip(400 / np.sqrt(count), 6, 36))
 
 
-def draw_classes(ax: Axes, points: Vector, signs: Vector, classes: Labels) -> None:
+def draw_classes(
+    ax: Axes, points: Vector, signs: Vector, classes: Labels, area: float | None = None
+) -> None:
     """Each class in its own colour and shape, the smaller on top."""
     for side, members in enumerate((signs < 0, signs > 0)):
         ax.scatter(
             points[members, 0],
             points[members, 1],
-            s=dot_area(len(points)),
+            s=area or dot_area(len(points)),
             color=CLASS_COLOURS[side],
             marker=MARKERS[side],
             linewidths=0,

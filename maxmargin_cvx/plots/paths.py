@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from ..analysis.path import Path
-from ..arrays import Vector, spaced
+from ..arrays import Indices, Vector, spaced
 from ..display.phrases import column_name
 from ..errors import DataError
 from ..solution import Solution
@@ -39,7 +39,7 @@ def multiplier_path(path: Path, ax: Axes | None = None) -> Axes:
         ever[solution.support] = True
     rows = np.flatnonzero(ever)
     rows = rows[spaced(len(rows), MOST_LINES)]
-    lines = np.transpose([solution.alpha[rows] / solution.upper[rows] for solution in solutions])
+    lines = np.transpose([solution.alpha[rows] / _unit(solution, rows) for solution in solutions])
     ax = _against_C(ax, r"share of the bound, $\alpha_i / Cw_i$")
     signs, opacity = solutions[0].signs[rows], 0.9 if len(rows) < 30 else 0.45
     for side, members in enumerate((signs < 0, signs > 0)):
@@ -48,6 +48,11 @@ def multiplier_path(path: Path, ax: Axes | None = None) -> Axes:
     share = [len(solution.support) / len(ever) for solution in solutions]
     ax.plot(Cs, share, color=PALETTE[6], linewidth=2, marker=".", label="share of rows with α > 0")
     return finish(ax, "Multipliers along the path", len(rows), int(ever.sum()))
+
+
+def _unit(solution: Solution, rows: Indices) -> Vector:
+    """Cwᵢ, or C where a user's formulation sets no bound on α."""
+    return np.where(np.isfinite(solution.upper[rows]), solution.upper[rows], solution.C)
 
 
 def _in_order(path: Path) -> tuple[Vector, list[Solution]]:

@@ -8,7 +8,7 @@ from ..arrays import Indices, Vector
 from ..display.phrases import counted
 from ..errors import DataError
 from ..spaces import Rows
-from .marks import draw_classes, draw_level, finish, frame, sampled
+from .marks import bulk, draw_classes, draw_level, finish, frame, sampled
 from .style import GREY, PURPLE, VERMILION, axes
 from .view import View, main_directions, own_columns, shown_rows
 
@@ -26,10 +26,11 @@ def perceptron(run: PerceptronRun, ax: Axes | None = None) -> Axes:
             f"plots.perceptron takes the result of perceptron(), not a {type(run).__name__}."
         )
     data, best = run.problem.data, run.best
-    rows = shown_rows(data.signs, None if best is None else best.support)
+    support = np.zeros(0, np.intp) if best is None else best.support
+    rows = shown_rows(data.signs, support)
     view, origin, basis = _plane(run, rows)
     ax = axes(ax)
-    frame(ax, view)
+    frame(ax, view, bulk(view, data.signs, support))
     draw_classes(ax, view.points, data.signs[rows], data.classes)
 
     def draw(

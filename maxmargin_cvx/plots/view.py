@@ -42,9 +42,9 @@ class View:
     keeps_angles: bool = False
 
 
-def shown_rows(signs: Vector, essential: Indices | None = None) -> Indices:
+def shown_rows(signs: Vector, essential: Indices) -> Indices:
     """All rows, or an even sample of each class together with the essential ones."""
-    parts = [] if essential is None else [essential[spaced(len(essential), MOST_ROWS // 10)]]
+    parts = [essential[spaced(len(essential), MOST_ROWS // 10)]]
     for members in np.flatnonzero(signs < 0), np.flatnonzero(signs > 0):
         share = max(MOST_ROWS * len(members) // len(signs), FEWEST_OF_A_CLASS)
         parts.append(members[spaced(len(members), share)])
