@@ -62,6 +62,7 @@ class Explorer:
         self.backend = ui.Dropdown(options=list(installed_backends()), description="backend")
         self.kernel = ui.Dropdown(options=list(kernels.items()), value=kernel, description="kernel")
         self.C = slider("C", grid[-1] if is_hard else first.C, *np.log10([grid[0], grid[-1]]))
+        self.no_slack = ui.Checkbox(is_hard, description="C = ∞")
         rbf = dual(data.X, data.signs, kernel="rbf", gamma=gamma).kernel
         assert rbf is not None
         scale = math.log10(rbf.gamma or 1.0)
@@ -73,14 +74,12 @@ class Explorer:
         self._origin, self._directions, spans = _outlier_axes(data.X, data.signs)
         names = ("towards +1", "across") if data.d > 2 else data.feature_names
         self.position = [
-            ui.FloatSlider(
-                **span,
-                description=html_text(column_name(names, axis)),
-                description_allow_html=True,
-                readout_format=".3g",
-                continuous_update=False,
-            )
-            for axis, span in enumerate(spans)
+            ui.FloatSlider(**span, readout_format=".3g", continuous_update=False) for span in spans
+        ]
+        # A slider's own description would typeset a column name such as "$x$".
+        movers = [
+            ui.HBox([mover, ui.HTML(html_text(column_name(names, axis)))])
+            for axis, mover in enumerate(self.position)
         ]
 
         self.picture = ui.Image(
@@ -95,16 +94,15 @@ class Explorer:
         self.summary, self.multipliers = ui.HTML(), ui.HTML()
         groups = [
             [self.formulation, self.backend, self.C],
-            [self.kernel, self.gamma],
-            [self.outlier, self.outlier_class, *self.position],
+            [self.kernel, self.gamma, self.no_slack],
+            [self.outlier, self.outlier_class, *movers],
         ]
         wrapped = {"flex_flow": "row wrap"}
         report = ui.HBox([self.summary, self.multipliers], layout=wrapped | {"grid_gap": "0 2em"})
         controls = ui.HBox([ui.VBox(group) for group in groups], layout=wrapped)
         self.widget = ui.VBox([controls, self.picture, report])
-        for group in groups:
-            for control in group:
-                control.observe(lambda _: self._update(), "value")
+        for control in *groups[0], *groups[1], self.outlier, self.outlier_class, *self.position:
+            control.observe(lambda _: self._update(), "value")
         self._update()
 
     def problem(self) -> Problem:
@@ -115,6 +113,7 @@ class Explorer:
             X, sides = _stacked(X, self._outlier_row()), np.append(sides, self.outlier_class.value)
         options: dict[str, Any] = {} if self.C.disabled else {"C": self.C.value}
         if name == "dual":
+            options.setdefault("C", math.inf)
             options |= {"kernel": self.kernel.value, "gamma": self.gamma.value}
             # With the constant term, the polynomial kernel has the lower powers too.
             options["coef0"] = float(self.kernel.value == "poly")
@@ -166,8 +165,8 @@ class Explorer:
 
     def _enable_controls(self) -> None:
         name = self.formulation.value
-        self.C.disabled = name in ("hard_margin", "max_margin")
-        self.kernel.disabled = name != "dual"
+        self.C.disabled = name != "soft_margin" and (name != "dual" or self.no_slack.value)
+        self.kernel.disabled = self.no_slack.disabled = name != "dual"
         self.gamma.disabled = name != "dual" or self.kernel.value not in ("rbf", "poly", "sigmoid")
         for control in (self.outlier_class, *self.position):
             control.disabled = not self.outlier.value

@@ -54,6 +54,13 @@ def test_kernels_on_sparse_rows_with_many_columns():
     np.testing.assert_allclose(scores, peer.decision_function(rows), atol=1e-5)
 
 
+def test_the_dual_can_have_an_infinite_C():
+    explorer = mm.explore(X, Y, C=np.inf, kernel="rbf")
+    assert np.inf == explorer.solution.C
+    explorer.no_slack.value = False
+    assert explorer.C.value == explorer.solution.C
+
+
 def test_without_ipywidgets_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "ipywidgets", None)
     with pytest.raises(mm.MaxMarginError, match="pip install ipywidgets"):
