@@ -70,6 +70,7 @@ class BackendRun:
     residuals: Mapping[str, float] = field(default_factory=dict)
     coef: Vector | None = None
     support: Indices | None = None
+    alpha: Vector | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -49,7 +49,7 @@ def solve(
     finally:
         watch.close()
     certificate = outcome.certificate
-    solution = certificate and _solution(problem, backend, outcome, certificate, watch)
+    solution = _solution(problem, backend, outcome, certificate, watch) if certificate else None
     if solution is None or not solution.is_optimal:
         raise SolveError(_failure(backend, outcome, watch), solution)
     space = problem.program.space

@@ -182,6 +182,6 @@ def _distance(problem: Problem, solution: Solution, reference: Solution) -> floa
     run = solution.backend_run
     if run.coef is not None:
         return float(np.linalg.norm(run.coef - reference.coef))
-    change = getattr(run, "alpha", solution.alpha) - reference.alpha
+    change = (solution.alpha if run.alpha is None else run.alpha) - reference.alpha
     scores = problem.program.scores(Point(NO_BETA, 0.0, change))
     return math.sqrt(max((change * solution.signs) @ scores, 0.0))

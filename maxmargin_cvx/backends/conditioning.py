@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ..arrays import Indices, Matrix, Vector
 from ..formulations.dual import whole_kernel
@@ -70,14 +71,18 @@ class Centred:
             return math.sqrt(np.abs(self.matrix.diagonal()).mean()) or 1.0
         return Rows(self.matrix).radius
 
+    @property
+    def typical_entry(self) -> float:
+        """The root-mean-square entry: 1 for standardised columns, which suit solvers best."""
+        if self.has_kernel:
+            return self.radius
+        return self.radius / math.sqrt(max(self.matrix.size / len(self.rows), 1))
+
     @cached_property
     def features(self) -> Vector:
         """Rows F with FFᵀ = K, for a solver that would otherwise factor K poorly."""
-        from scipy.linalg import eigh
-
-        values, vectors = eigh(self.matrix)
-        kept = values >= 1e-14 * values[-1]
-        return np.asarray(vectors[:, kept] * np.sqrt(np.abs(values[kept])))
+        factor, order, rank, _ = lapack.dpstrf(self.matrix, lower=True)
+        return np.asarray(np.tril(factor)[np.argsort(order), : max(rank, 1)] * (rank > 0))
 
 
 class Conditioned:

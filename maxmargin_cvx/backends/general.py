@@ -12,8 +12,9 @@ import numpy as np
 
 from ..errors import SolveError
 from ..formulations import Problem, Statement
+from ..solution import BackendRun
 from .conditioning import moderating_factor
-from .outcome import CvxpyRun, Outcome
+from .outcome import Outcome
 from .polish import Measure, complementary, measure, polished
 from .reading import read_answer
 from .separability import require_separable, require_separable_sample
@@ -62,7 +63,7 @@ def solve_general(problem: Problem, session: Session, tol: float, condition: boo
             require_separable(program, session.watch)
         _require_optimum(problem, statement, session)
     if best is None:
-        run = CvxpyRun(session.status, session.backend.method, session.iterations)
+        run = BackendRun(session.status, session.backend.method, session.iterations)
         return session.outcome(None, run)
 
     found, pair, reply = best
@@ -78,13 +79,15 @@ def _replies(
 ) -> Iterator[Reply]:
     """An answer to each tolerance, under each scaling in turn."""
     accuracies = session.backend.accuracies(tol)[: None if condition else 1]
-    for given, factor in _stand_ins(problem, form, session) if condition else [(form, 1.0)]:
-        with session.timing("modelling"):
-            natural = given.balanced()
-        others = [natural._replace(cost=natural.cost * 2.0**k) for k in (8, -8)]
-        for scaling in [natural, *others, given.unscaled()] if condition else [given.unscaled()]:
+    with session.timing("modelling"):
+        forms = [*_stand_ins(problem), (form, 1.0)] if condition else [(form, 1.0)]
+        balanced = [given.balanced() for given, _ in forms]
+    # The objective's weight against the constraints. None leaves the form in the user's units.
+    for weight in (1.0, 2.0**8, 2.0**-8, None) if condition else (None,):
+        for (given, factor), natural in zip(forms, balanced, strict=True):
             if session.finished:
                 return
+            scaling = natural._replace(cost=natural.cost * weight) if weight else given.unscaled()
             with session.timing("modelling"):
                 model, read = given.scaled(scaling).model()
             for solved in session.runs(model, accuracies):
@@ -92,18 +95,13 @@ def _replies(
                     yield Reply(given, factor, natural, scaling.restore(read()), session.status)
 
 
-def _stand_ins(
-    problem: Problem, form: StandardForm, session: Session
-) -> Iterator[tuple[StandardForm, float]]:
+def _stand_ins(problem: Problem) -> Iterator[tuple[StandardForm, float]]:
     """Where C is extreme, the active set is first sought at a moderate one."""
     if problem.built_in and not problem.program.is_hard:
         factor = moderating_factor(problem.upper, problem.program.space.radius)
         if factor != 1:
-            with session.timing("modelling"):
-                other = problem.with_C(problem.C * factor)
-                stand_in, _ = StandardForm.of(other.statement(other.program).to_cvxpy())
-            yield stand_in, factor
-    yield form, 1.0
+            other = problem.with_C(problem.C * factor)
+            yield StandardForm.of(other.statement(other.program).to_cvxpy())[0], factor
 
 
 def _refinements(form: StandardForm, reply: Reply) -> Iterator[Pair]:
@@ -114,7 +112,7 @@ def _refinements(form: StandardForm, reply: Reply) -> Iterator[Pair]:
 
 def _own_run(
     reply: Reply, statement: Statement, unpack: Callable[[Pair], None], session: Session
-) -> CvxpyRun:
+) -> BackendRun:
     form, scaling = reply.form, reply.scaling
     gap, residuals = measure(form, reply.pair, share=1)
     unpack(reply.pair)
@@ -126,7 +124,7 @@ def _own_run(
     support = np.flatnonzero(statement.point().alpha > 0)
     shrink = max(reply.C_factor, 1)
     coef, method = beta / shrink if len(beta) else None, session.method(reply.C_factor)
-    return CvxpyRun(
+    return BackendRun(
         reply.status, method, session.iterations, gap, residuals, coef, support, alpha / shrink
     )
 

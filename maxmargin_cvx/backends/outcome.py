@@ -26,10 +26,3 @@ class Outcome:
     value: float | None = None
     multipliers: Mapping[str, Any] | None = None
     upper: Vector | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class CvxpyRun(BackendRun):
-    """`alpha` is the solver's own, which with a kernel stands in for `coef`."""
-
-    alpha: Vector | None = None

@@ -15,8 +15,9 @@ from ..arrays import Vector
 from ..formulations import Problem, Statement
 from ..program import Point
 from ..proof import Certificate, certify, refine
+from ..solution import BackendRun
 from .conditioning import Centred, Conditioned, moderating_factor
-from .outcome import CvxpyRun, Outcome
+from .outcome import Outcome
 from .separability import require_separable, require_separable_sample
 from .session import Session
 
@@ -48,7 +49,7 @@ def solve_plain(problem: Problem, session: Session, tol: float, condition: bool)
                 if found and (best is None or found[0].excess < best.excess):
                     (best, run), form = found, statement.form
                 if not (searched or (best and (best.holds or best.margins.min() > 0))):
-                    require_separable(program, session.watch, best and best.point.alpha)
+                    require_separable(program, session.watch, best.point.alpha if best else None)
                     searched = True
             if best is not None:
                 session.watch.report(best.gap)
@@ -56,14 +57,14 @@ def solve_plain(problem: Problem, session: Session, tol: float, condition: bool)
                     break
         if session.finished or (best is not None and best.holds):
             break
-    run = run or CvxpyRun(session.status, backend.method, 0)
+    run = run or BackendRun(session.status, backend.method, 0)
     return session.outcome(best, replace(run, iterations=session.iterations), form=form)
 
 
 def _attempts(centred: Centred, problem: Problem, cones: bool) -> Iterator[Attempt]:
     radius, upper = centred.radius, centred.source.upper
     # A thin margin makes β long. Shrinking the unit of length brings it back towards 1.
-    scales = [radius, radius / 2**5, radius / 2**10, radius / 2**15, radius / 2**20]
+    scales = [centred.typical_entry / 2**k for k in (0, 4, 8, 12, 16, 20)]
     if centred.source.is_hard:
         for scale in scales:
             yield Attempt(scale)
@@ -73,9 +74,10 @@ def _attempts(centred: Centred, problem: Problem, cones: bool) -> Iterator[Attem
     largest, factor = float(upper.max()) * radius**2, moderating_factor(upper, radius)
     if factor != 1:
         yield from (Attempt(scale, factor) for scale in scales[factor < 1 : 2])
-    # Halfway to the unit in which C is 1, and then all the way.
-    for scale in dict.fromkeys(round(math.log2(radius / largest**p)) for p in (0, 0.25, 0.5)):
-        yield Attempt(2.0**scale)
+    # After the natural unit: halfway to the one in which C is 1, and then all the way.
+    units = (scales[0], radius / largest**0.25, radius / largest**0.5, radius)
+    for power in dict.fromkeys(round(math.log2(unit)) for unit in units):
+        yield Attempt(2.0**power)
     for moderate in (1e4, 1e2):
         if largest > moderate:
             yield Attempt(radius, moderate / largest)
@@ -83,7 +85,7 @@ def _attempts(centred: Centred, problem: Problem, cones: bool) -> Iterator[Attem
 
 def _judge(
     statement: Statement, view: Conditioned, session: Session, tol: float
-) -> tuple[Certificate, CvxpyRun] | None:
+) -> tuple[Certificate, BackendRun] | None:
     """The refined answer's certificate, and the measure of the backend's own answer."""
     program, factor = view.centred.source, view.C_factor
     raw = statement.point()
@@ -102,22 +104,38 @@ def _judge(
     residuals = {**measure.residuals, "complementarity": settled.residuals["complementarity"]}
     method = session.method(factor)
 
-    at_bound = np.zeros(program.n, dtype=bool)
-    at_bound[view.centred.rows] = alpha == view.program.upper
     # With a tiny C, α and β are in proportion to it. With a huge one, β no longer moves.
-    ratio = 1 / factor if factor > 1 or at_bound.any() else 1.0
-    point = Point(point.beta / max(factor, 1), point.intercept, point.alpha * ratio)
-    point.alpha[at_bound] = program.upper[at_bound]
-    coef = own.beta / max(factor, 1) if len(own.beta) else None
-    support = np.flatnonzero(point.alpha)
-    run = CvxpyRun(
-        session.status, method, 0, measure.gap, residuals, coef, support, own.alpha * ratio
+    shrink = max(factor, 1)
+    coef, support = own.beta / shrink if len(own.beta) else None, np.flatnonzero(point.alpha)
+    run = BackendRun(
+        session.status, method, 0, measure.gap, residuals, coef, support, own.alpha / shrink
     )
+    certificates = []
+    for candidate in _refinements(program, seen, point, factor):
+        certificates.append(certify(program, candidate, tol))
+        if certificates[-1].holds:
+            break
+    return min(certificates, key=lambda certificate: certificate.excess), run
 
-    certificate = certify(program, refine(program, point)[0], tol)
-    if not certificate.holds and factor == 1 and settled.excess < certificate.excess:
-        certificate = settled
-    return certificate, run
+
+def _refinements(program: Program, seen: Program, point: Point, factor: float) -> Iterator[Point]:
+    """Candidates for the true program, from a point of the one with `factor` times its C."""
+    if factor > 1:
+        # At the true C, the differences between margins may be too small to refine on.
+        point = _at_true_C(program, seen, refine(seen, point)[0], factor)
+        if program.fit_intercept and len(free := program.free_rows(point.alpha)):
+            on_margin = program.signs[free] - program.scores(point)[free]
+            point = point._replace(intercept=float(on_margin.mean()))
+        yield point
+    elif factor < 1 and np.any((point.alpha >= seen.upper) & (point.alpha > 0)):
+        point = _at_true_C(program, seen, point, factor)
+    yield refine(program, point)[0]
+    yield point
+
+
+def _at_true_C(program: Program, seen: Program, point: Point, factor: float) -> Point:
+    alpha = np.where(point.alpha >= seen.upper, program.upper, point.alpha / factor)
+    return Point(point.beta / max(factor, 1), point.intercept, alpha)
 
 
 def on_bounds(alpha: Vector, upper: Vector, surplus: Vector, signs: Vector) -> Vector:

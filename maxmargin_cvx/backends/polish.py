@@ -98,7 +98,7 @@ def _around(form: StandardForm, pair: Pair) -> Scaling:
     """
     terms = abs(form.A) @ np.abs(pair.x) + np.abs(form.b)
     primal, dual = (
-        2.0 ** np.round(np.log2(size or 1.0))
+        2.0 ** math.frexp(size)[1]
         for size in (max(terms.sum() / max(len(terms), 1), 1e-2), np.abs(pair.z).max(initial=0))
     )
     ones = form.unscaled()
@@ -114,7 +114,7 @@ def _newton_step(form: StandardForm, pair: Pair, v: Vector) -> Pair:
     # Where large terms cancel, as with a huge C, the two residuals need extended precision.
     error[linear] = (form.b - form.A @ x.astype(np.longdouble))[linear]
     step = np.where(active, 0.0, -error)
-    rows, theta = (basis.T @ form.A).tocsr()[active], theta[active]
+    rows, theta = basis.T.tocsr()[active] @ form.A, theta[active]
     matrix = sparse.block_array(
         [[form.P, rows.T], [rows, sparse.diags_array(1 - 1 / theta)]], format="csc"
     )
@@ -153,7 +153,7 @@ def _solve_nearest(matrix: sparse.csc_array, target: Vector, primal: int) -> Vec
 def _tidied(form: StandardForm, pair: Pair, noise: float) -> Pair:
     """Exact zeros in place of rounding, and variables exactly on the bounds that hold them."""
     x, z = (np.where(np.abs(v) > noise * np.abs(v).max(initial=1), v, 0.0) for v in pair)
-    A, cones = form.A.tocsr(), form.cones
+    A, cones = form.A, form.cones
     z = cones.project_dual(z)
     bounds = np.flatnonzero(np.diff(A.indptr)[: cones.linear] == 1)
     columns, values = A.indices[A.indptr[bounds]], form.b[bounds] / A.data[A.indptr[bounds]]

@@ -50,12 +50,13 @@ def read_answer(problem: Problem, statement: Statement, measure: Measure, tol: f
         own = problem.multipliers(plain)
         if not any(np.any(found) for name, found in multipliers.items() if name not in own):
             return Answer(plain, upper, value, {**multipliers, **own})
-    if problem.built_in and "balance" in multipliers and problem.name == "dual":
+    if problem.built_in and problem.name == "dual" and problem.fit_intercept:
+        # This multiplier is the intercept, and the rows may have been centred.
         multipliers["balance"] -= program.intercept_shift(beta)
 
     point = point._replace(intercept=(interval[0] + interval[1]) / 2)
     margins = program.signs * (scores + point.intercept)
-    norm = math.sqrt(beta @ beta if len(beta) else max((alpha * program.signs) @ scores, 0))
+    norm = math.sqrt(abs(float(beta @ beta if len(beta) else (alpha * program.signs) @ scores)))
     priced = np.isfinite(upper) & (alpha >= upper if holds and "margin" in multipliers else True)
     objective = norm**2 / 2 + float(upper[priced] @ np.maximum(1 - margins[priced], 0))
     certificate = Certificate(point, margins, norm, interval, objective, *measure, tol)

@@ -8,7 +8,7 @@ Its multipliers z lie in the dual cone, and the optimum has Px + q + Aᵀz = 0 a
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -44,6 +44,8 @@ class Scaling(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class StandardForm:
+    """`P` and `A` are CSR arrays."""
+
     P: Matrix
     q: Vector
     A: Matrix
@@ -70,6 +72,7 @@ class StandardForm:
         A = sparse.csr_array(data["A"])
         P.eliminate_zeros()
         A.eliminate_zeros()
+        A.sum_duplicates()
         # An infinite bound is no constraint at all.
         absent = data["b"] == np.inf
         absent[: dims.zero] = absent[dims.zero + dims.nonneg :] = False
@@ -89,14 +92,9 @@ class StandardForm:
         return form, unpack
 
     def scaled(self, scaling: Scaling) -> StandardForm:
-        columns, rows = sparse.diags_array(scaling.columns), sparse.diags_array(scaling.rows)
-        return replace(
-            self,
-            P=(columns @ self.P @ columns) * scaling.cost,
-            q=self.q * scaling.columns * scaling.cost,
-            A=rows @ self.A @ columns,
-            b=self.b * scaling.rows,
-        )
+        columns, rows, cost = scaling
+        P, A = _scaled(self.P, columns * cost, columns), _scaled(self.A, rows, columns)
+        return StandardForm(P, self.q * columns * cost, A, self.b * rows, self.cones)
 
     def unscaled(self) -> Scaling:
         return Scaling(np.ones(len(self.q)), np.ones(len(self.b)), 1.0)
@@ -114,7 +112,7 @@ class StandardForm:
         in_row = np.maximum(np.bincount(row, minlength=len(self.b)), 1)
         in_column = np.maximum(np.bincount(column, minlength=entries.shape[1]), 1)
         of_row = np.zeros(len(self.b))
-        for _ in range(8):
+        for _ in range(5):
             of_column = -np.bincount(column, logs + of_row[row], len(in_column)) / in_column
             of_row = -np.bincount(row, logs + of_column[column], len(in_row)) / in_row
         # One factor may pass freely from rows to columns. b settles it, or else the objective.
@@ -151,6 +149,11 @@ class StandardForm:
             return Pair(x.value, np.concatenate([np.zeros(0), *duals]))
 
         return cp.Problem(cp.Minimize(objective), constraints), read
+
+
+def _scaled(matrix: Matrix, rows: Vector, columns: Vector) -> Matrix:
+    values = matrix.data * np.repeat(rows, np.diff(matrix.indptr)) * columns[matrix.indices]
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def _mean_log(values: Vector) -> float:

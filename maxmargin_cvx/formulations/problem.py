@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     import cvxpy as cp
 
     from ..proof import Certificate
+
+Other = TypeVar("Other", bound="Problem")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -147,7 +149,7 @@ class Problem(ABC):
         require_semidefinite(space)
         return space
 
-    def _on_same_rows(self, other: Any) -> Any:
+    def _on_same_rows(self, other: Other) -> Other:
         """Spare the other problem the work of conditioning the rows or checking the kernel."""
         if "_space" in vars(self) and self.built_in and other.built_in:
             vars(other)["_space"] = self._space
