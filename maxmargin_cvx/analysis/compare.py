@@ -184,4 +184,4 @@ def _distance(problem: Problem, solution: Solution, reference: Solution) -> floa
         return float(np.linalg.norm(run.coef - reference.coef))
     change = (solution.alpha if run.alpha is None else run.alpha) - reference.alpha
     scores = problem.program.scores(Point(NO_BETA, 0.0, change))
-    return math.sqrt(max((change * solution.signs) @ scores, 0.0))
+    return math.sqrt(max(float((change * solution.signs) @ scores), 0.0))

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..arrays import Vector
 from ..formulations import Problem, Statement
-from ..program import Point
+from ..program import Point, Program
 from ..proof import Certificate, certify, refine
 from ..solution import BackendRun
 from .conditioning import Centred, Conditioned, moderating_factor
