@@ -93,7 +93,7 @@ def _parameters(C: float | None, modelling: Modelling) -> dict[str, Any]:
     if modelling.kernel is not None:
         parameters["kernel"] = modelling.kernel.lower()
     if modelling.gamma not in (None, "scale", "auto"):
-        parameters["gamma"] = as_number(parameters["gamma"], "--gamma")
+        parameters["gamma"] = as_number(str(modelling.gamma), "--gamma")
     if modelling.class_weight:
         parameters["class_weight"] = _class_weight(modelling.class_weight)
     return parameters

@@ -1,4 +1,4 @@
 """Files: data to learn from, the catalogue of problems, and saved models.
 
-bytes → formats/ → Table → cells (numbers, categories) → encoding, labels → Examples
+A data file goes: bytes → formats/ → Table → cells → encoding and labels → Examples.
 """

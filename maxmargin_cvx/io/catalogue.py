@@ -133,7 +133,7 @@ def _bundled(name: str, classes: list[Any] | None, columns: list[Any] | None) ->
     if unknown := [column for column in columns if column not in names]:
         raise DataError(f"{name} has no column {unknown[0]!r}. Its columns are {names}.")
     rows = np.flatnonzero(np.isin(labels, classes))
-    matrix = bunch.data[np.ix_(rows, [names.index(column) for column in columns])]
+    matrix = bunch.data[rows][:, [names.index(column) for column in columns]]
     features, source = tuple(map(Feature, columns)), Source(tuple(names), has_header=True)
     is_positive = labels[rows] == classes[1]
     return Examples(matrix, is_positive, np.array(classes), features, rows, None, source)

@@ -26,6 +26,9 @@ _AMOUNT = r"^[+−-]?\s*([$€£¥]\s*[+−-]?\d[\d.,]*|\d[\d.,]*\s*[%$€£¥])
 _WITH_UNIT = r"^[+−-]?\d[\d.,]*\s*[\pL°/²³]{1,6}$"
 # "1st", "2nd" and "3rd" are categories. Past this many such values, they are measurements.
 _MOST_ORDINALS = 8
+_TRUTH = ("true", "false")
+_SAMPLED_CELLS = 50_000
+_SWAP_MARKS = bytes.maketrans(b",.", b".,")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +52,11 @@ def decimal_mark(columns: list[Column]) -> str:
     text = [column for column in columns if _is_text(column)]
     if not text:
         return "."
-    rows = pa.array(spaced(len(text[0]), max(50_000 // len(text), 10)))
-    sample = pc.utf8_trim_whitespace(pa.concat_arrays([column.take(rows) for column in text]))
+    whole = pa.chunked_array(text)
+    if len(whole) > _SAMPLED_CELLS * 100:
+        rows = pa.array(spaced(len(text[0]), max(_SAMPLED_CELLS // len(text), 10)))
+        whole = pa.chunked_array([column.take(rows) for column in text])
+    sample = pc.utf8_trim_whitespace(whole.take(spaced(len(whole), _SAMPLED_CELLS)))
     if not _matches(sample, ",").any():
         return "."
     commas, points = (_matches(sample, number_pattern(mark)).sum() for mark in ",.")
@@ -84,11 +90,11 @@ def truth_values(column: Column) -> Vector | None:
     """1 and 0 for a column of nothing but true and false."""
     if pa.types.is_boolean(column.type):
         return _to_numpy(column.cast(pa.float64()))
-    if not _is_text(column) or (_floats(column[:1]) is not None and column[0].is_valid):
+    if not _is_text(column) or (column[0].as_py() or "").strip().lower() not in _TRUTH + MISSING:
         return None
     words, codes = _distinct(column)
     is_true, is_absent = _among(words, ("true",)), _among(words, MISSING)
-    if not (is_true | is_absent | _among(words, ("false",))).all():
+    if not (is_absent | _among(words, _TRUTH)).all():
         return None
     return np.append(np.where(is_absent, np.nan, is_true), np.nan)[codes]
 
@@ -127,14 +133,15 @@ def _plain_numbers(column: Column, decimal: str) -> Vector | None:
 
     def convert(cells: Column) -> Vector | None:
         if decimal == ",":
-            if pc.any(pc.match_substring(cells, ".")).as_py():
-                return None
-            cells = pc.replace_substring(cells, ",", ".")
+            validity, offsets, text = cells.buffers()
+            swapped = pa.py_buffer(text.to_pybytes().translate(_SWAP_MARKS))
+            buffers = [validity, offsets, swapped]
+            cells = pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
         values = _floats(cells)
         return _floats(pc.ascii_trim_whitespace(cells)) if values is None else values
 
     # A conversion that fails in every cell is slow, so a few cells go first.
-    if len(column) > 1000 and convert(column[:50]) is None:
+    if len(column) > 1000 and convert(column.take(np.arange(50))) is None:
         return None
     return convert(column)
 

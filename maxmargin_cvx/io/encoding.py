@@ -3,9 +3,11 @@
 import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias
 
 import numpy as np
+import pyarrow as pa
 
 from ..arrays import Indices, Matrix, Vector
 from ..classifier import Feature
@@ -21,9 +23,20 @@ Values: TypeAlias = Vector | Categories
 DENSE_CELLS = 1 << 22
 # A text column with more values than this, and than half of its rows, is an identifier.
 FEW_CATEGORIES = 8
+LONG_COLUMN = 50_000
 
 
-def column_values(table: Table, name: str, categorical: bool) -> Values:
+def training_values(table: Table, names: list[str], categorical: list[str]) -> dict[str, Values]:
+    def convert(name: str) -> Values:
+        return _column_values(table, name, name in categorical)
+
+    # Arrow releases the interpreter's lock, so long columns are converted side by side.
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        apply = pool.map if table.n >= LONG_COLUMN else map
+        return dict(zip(names, apply(convert, names), strict=True))
+
+
+def _column_values(table: Table, name: str, categorical: bool) -> Values:
     """A training column, as whichever of numbers and categories it holds."""
     if categorical or name in table.nominal:
         return cells.spellings(table, name)
@@ -123,7 +136,7 @@ def assemble(features: Sequence[Feature], columns: Mapping[str, Values], n: int)
             transposed[slot] = values
         else:
             transposed[slot[values], np.flatnonzero(values)] = 1.0
-    return np.ascontiguousarray(transposed.T)
+    return transposed.T
 
 
 def feature_numbers(table: Table, name: str, or_text: bool) -> Vector | None:

@@ -62,7 +62,7 @@ class Examples:
         require_parameters(name, parameters)
         if isinstance(weights := parameters.get("class_weight"), dict):
             parameters["class_weight"] = {self._side(k): v for k, v in weights.items()}
-        problem: Problem = BUILDERS[name](self.matrix, self.is_positive, **parameters)  # type: ignore[operator]
+        problem: Problem = BUILDERS[name](self.matrix, self.is_positive, **parameters)
         data = replace(
             problem.data, classes=self.classes, feature_names=self.features, index=self.index
         )
@@ -111,4 +111,4 @@ def require_parameters(formulation: str, given: Iterable[str]) -> None:
 
 def parameters_of(formulation: str) -> list[str]:
     """What the builder takes besides X and y."""
-    return list(inspect.signature(BUILDERS[formulation]).parameters)[2:]  # type: ignore[arg-type]
+    return list(inspect.signature(BUILDERS[formulation]).parameters)[2:]

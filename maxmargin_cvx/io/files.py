@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import shutil
@@ -31,18 +32,19 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     """The file's text, with "\\n" at the end of each line."""
     from charset_normalizer import from_bytes
 
-    encodings = [encoding] if encoding else ENCODINGS
+    encodings = [encoding.lower().removesuffix("-sig")] if encoding else ENCODINGS
     # Tables look nothing like prose, so no text that decodes is turned down for its looks.
-    match = from_bytes(
+    matches = from_bytes(
         read_bytes(path), cp_isolation=encodings, threshold=100, preemptive_behaviour=False
-    ).best()
+    )
+    # For the same reason its ranking is no guide: what is valid UTF-8 is UTF-8.
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise DataError(
             f"{path} is not text in {' or '.join(encodings)}. "
             "Name its encoding with --encoding, or save it as UTF-8."
         )
-    text = str(match)
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(str(match), final=True)
 
 
 def require_writable(path: Path) -> None:

@@ -13,10 +13,10 @@ from .spelling import category_key
 from .table import Table, listed
 
 
-def label_values(table: Table, name: str) -> Categories:
+def label_values(table: Table, name: str, as_text: bool = False) -> Categories:
     """Numbers if the labels are numbers, and otherwise text, whatever its case and padding."""
     numbers = None
-    if cells.truth_values(table.columns[name]) is None:
+    if not as_text and cells.truth_values(table.columns[name]) is None:
         try:
             numbers = cells.numbers(table, name, or_text=True)
         except DataError:

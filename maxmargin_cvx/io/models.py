@@ -103,6 +103,7 @@ def _describe(solution: Solution, write: Writer) -> dict[str, Any]:
             "residuals": {name: number(value) for name, value in run.residuals.items()},
             "coef": write.value(run.coef),
             "support": write.value(run.support),
+            "alpha": write.value(run.alpha),
         },
         "seconds": {
             "modelling": number(timings.modelling),
@@ -177,6 +178,7 @@ def _solution(document: dict[str, Any], read: Reader) -> Solution:
             residuals=Frozen({name: float(value) for name, value in run["residuals"].items()}),
             coef=read.value(run["coef"]),
             support=read.value(run["support"]),
+            alpha=read.value(run["alpha"]),
         ),
         timings=Timings(
             modelling=float(seconds["modelling"]),

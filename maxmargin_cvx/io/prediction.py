@@ -76,7 +76,7 @@ def _label_column(table: Table, model: Classifier, label: str | None) -> str | N
         return table.find(label)
     names = [name for name in table.columns if name not in table.row_names]
     inputs = {feature.column for feature in model_features(model)}
-    if (model.source and model.source.columns) or len(names) != len(inputs) + 1:
+    if (model.source and model.source.label) or len(names) != len(inputs) + 1:
         return None
     if has_names(model) and any(table.match(name) == names[-1] for name in inputs):
         return None

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..classifier import Source
 from ..errors import DataError
-from .encoding import assemble, column_values, complete_rows, features_of, take
+from .encoding import assemble, complete_rows, features_of, take, training_values
 from .examples import Examples
 from .formats import read_table
 from .formats.libsvm import LABEL, SparseRows
@@ -39,6 +39,7 @@ def read_data(
     from 1. The result has `X` and `y`, and `problem(...)` states a formulation on them.
     """
     content = read_table(Path(path), Layout(header, separator, decimal, encoding, sheet))
+    names: list[str]
     if isinstance(content, SparseRows):
         if label is not None or several(categorical):
             raise DataError(
@@ -51,15 +52,19 @@ def read_data(
         label_name, names = _roles(table, label, find_all(table, ignore))
         as_text = find_all(table, categorical)
 
-    labels = label_values(table, label_name)
-    parsed = {name: column_values(table, name, name in as_text) for name in names}
+    labels = label_values(table, label_name, label_name in as_text)
+    parsed = training_values(table, names, as_text)
     rows = complete_rows(table, {**parsed, label_name: labels}, drop_missing)
+    labels = labels.take(rows)
     classes, is_positive, against_rest = two_classes(
-        labels.take(rows),
+        labels,
         several(positive),
         f"The label column {label_name!r} of {table.origin}",
-        lambda row: table.place(rows[row]),
+        lambda row: table.place(int(rows[row])),
     )
+    if against_rest:
+        rest = [value for value in sorted(labels.values) if str(value) not in against_rest]
+        table.notes.append(f"Class −1 is every other value: {listed(map(repr, rest))}.")
     if isinstance(content, SparseRows):
         features, first = None, content.first_index
         matrix = content.without(several(ignore)).matrix(first)[rows]

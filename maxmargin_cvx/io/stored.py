@@ -58,8 +58,8 @@ class Writer:
         if value is None or type(value) in (str, int, bool):
             return value
         if isinstance(value, Feature):
-            parts = {"column": value.column, "category": value.category}
-            return {"type": "feature", **parts, "centre": value.centre, "scale": value.scale}
+            made_from = {"column": value.column, "category": value.category}
+            return {"type": "feature", **made_from, "centre": value.centre, "scale": value.scale}
         if isinstance(value, tuple):
             return {"type": "tuple", "items": [self.value(item) for item in value]}
         if isinstance(value, np.ndarray):
@@ -99,10 +99,11 @@ class Writer:
         if isinstance(index, pd.RangeIndex):
             stored = {"type": "range", "range": [index.start, index.stop, index.step]}
         elif isinstance(index, pd.MultiIndex):
-            levels = [self.index(index.get_level_values(level)) for level in range(index.nlevels)]
-            stored = {"type": "multi", "levels": levels}
+            levels = [self.index(level) for level in index.levels]
+            codes = [self.array(np.asarray(level)) for level in index.codes]
+            stored = {"type": "multi", "levels": levels, "codes": codes}
         elif isinstance(index, pd.CategoricalIndex):
-            stored = {"type": "categorical", "ordered": bool(index.dtype.ordered)}  # type: ignore[attr-defined]
+            stored = {"type": "categorical", "ordered": bool(pd.Categorical(index).ordered)}
             stored |= {"categories": self.index(index.categories), "codes": self.array(index.codes)}
         elif isinstance(index, pd.IntervalIndex):
             stored = {"type": "interval", "closed": index.closed}
@@ -112,7 +113,7 @@ class Writer:
             stored |= {"utc": self.array(index.tz_convert(None).to_numpy())}
         elif isinstance(index, pd.PeriodIndex):
             stored = {"type": "period", "frequency": index.freqstr}
-            stored |= {"ordinals": self.array(index.asi8)}  # type: ignore[attr-defined]
+            stored |= {"ordinals": self.array(index.asi8)}
         else:
             values = index.to_numpy(dtype=None if isinstance(index.dtype, np.dtype) else object)
             stored = {"type": "index", "dtype": str(index.dtype), "values": self.array(values)}
@@ -166,7 +167,9 @@ class Reader:
         index: Any
         match stored["type"]:
             case "multi":
-                return pd.MultiIndex.from_arrays([self.index(level) for level in stored["levels"]])
+                levels = [self.index(level) for level in stored["levels"]]
+                places: Any = [self.array(level) for level in stored["codes"]]
+                return pd.MultiIndex(levels, places, names=[level.name for level in levels])
             case "range":
                 index = pd.RangeIndex(*stored["range"])
             case "categorical":
@@ -181,7 +184,7 @@ class Reader:
                 index = index.tz_convert(stored["zone"])
             case "period":
                 ordinals = self.array(stored["ordinals"])
-                index = pd.PeriodIndex.from_ordinals(ordinals, freq=stored["frequency"])  # type: ignore[attr-defined]
+                index = pd.PeriodIndex.from_ordinals(ordinals, freq=stored["frequency"])
             case _:
                 index = pd.Index(self.array(stored["values"]), stored["dtype"], tupleize_cols=False)
         index.name = self.value(stored["name"])

@@ -36,7 +36,9 @@ def read_arff(text: str, origin: str) -> Table:
         body = re.sub(_QUOTED, lambda match: _quoted(_unquoted(match[0])), body)
     separator = "," if "," in body else "\t"
     quote = "'" if "'" in body else '"'
-    split = split_rows(body, origin, len(header), len(names), separator, quote, "\\")
+    split = split_rows(
+        "\n".join(header) + body, origin, len(header), len(names), separator, quote, "\\"
+    )
     columns, lines = without_blank_rows(*split)
     by_name = dict(zip(names, columns, strict=True))
     table = Table(origin, by_name, len(lines), lines, nominal=frozenset(nominal))

@@ -28,10 +28,9 @@ def read_delimited(text: str, origin: str, layout: Layout) -> Table:
     if not rows:
         raise DataError(f"{origin} has no data rows.")
     head = find_head(rows, origin, layout.header)
-    body = text.split("\n", head.first_line - 1)[-1]
     if separator == " ":
-        body = _single_spaced(body)
-    columns, lines = split_rows(body, origin, head.first_line, len(head.names), separator)
+        text = _single_spaced(text)
+    columns, lines = split_rows(text, origin, head.first_line, len(head.names), separator)
     return grid_table(origin, head, columns, lines, layout)
 
 
@@ -44,10 +43,15 @@ def split_rows(
     quote: str = '"',
     escape: str | None = None,
 ) -> tuple[list[Column], Indices]:
-    """The cells as text, and the line on which each row starts."""
-    is_quoted = quote in text
-    if is_quoted and separator != " ":
-        text = re.sub(f"{re.escape(separator)} +{quote}", separator + quote, text)
+    """The cells from `first_line` on, as text, and the line on which each row starts."""
+    start = 0
+    for _ in range(first_line - 1):
+        start = text.index("\n", start) + 1
+    is_quoted = text.find(quote, start) >= 0
+    if is_quoted and separator != " " and text.find(" ", start) >= 0 and f" {quote}" in text:
+        # Arrow takes a quote for one only at the very start of a cell.
+        text, start = re.sub(f"{re.escape(separator)} +{quote}", separator + quote, text[start:]), 0
+    content = pa.py_buffer(text.encode()).slice(len(text[:start].encode()))
     skipped: list[int] = []
     ragged: list[Any] = []
 
@@ -59,15 +63,18 @@ def split_rows(
         return "skip"
 
     def record_lines() -> Indices:
-        return first_line + _record_starts(text, origin, first_line, separator, quote, escape)
+        return first_line + _record_starts(
+            text[start:], origin, first_line, separator, quote, escape
+        )
 
     names = list(map(str, range(width)))
-    ending = "" if text.endswith("\n") else "\n"
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader((text + ending).encode()),
+            pa.BufferReader(content),
             # Rows are numbered only when they are read in order.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 26),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=min(content.size + 1, 1 << 30)
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 quote_char=quote,
@@ -97,7 +104,7 @@ def split_rows(
             f"Correct or delete the line.{advice}"
         ) from error
     records = table.num_rows + len(skipped)
-    spans_lines = is_quoted and records != text.count("\n") + len(ending)
+    spans_lines = is_quoted and records != text.count("\n", start, -1) + 1
     lines = record_lines() if spans_lines else first_line + np.arange(records)
     columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
     return columns, np.delete(lines, np.array(skipped, dtype=np.intp))
@@ -150,20 +157,21 @@ def _rows(sample: str, separator: str) -> list[Row]:
 
 
 def _separator(sample: str) -> str:
-    """The one that gives rows of equal width, and of those the one that uncovers most numbers."""
-    scores = {",": (False, 0.0, 0.0)}
+    """The one that gives even rows, leaves the fewest others in cells, and finds most numbers."""
+    scores = {",": (False, 0.0, 0.0, 0.0)}
     for separator in SEPARATORS.values():
         if separator not in sample or not (rows := _rows(sample, separator)):
             continue
         body = body_of(rows)
         cells = [cell for row in islice(body, 20) for cell in row.filled[:200]]
         numeric = sum(map(is_number, cells)) / len(cells)
+        clean = sum(is_number(c) or not re.search(r"[\t;|,]", c) for c in cells) / len(cells)
         regular = len(body) / len(later_half(rows))
         # Spaces are in all kinds of text, so they need more evidence.
         is_likely = regular > 0.5 and (separator != " " or numeric >= 0.5)
         if len(body[0].cells) > 1:
             scores.pop(separator, None)
-            scores[separator] = (is_likely, numeric * is_likely, regular)
+            scores[separator] = (is_likely, clean, numeric * is_likely, regular)
     return max(scores, key=scores.__getitem__)
 
 

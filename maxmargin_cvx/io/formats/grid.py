@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -68,9 +69,9 @@ def find_head(rows: Sequence[Row], origin: str, header_line: int | None) -> Head
     def is_title(row: Row) -> bool:
         if row.is_remark and len(row.cells) != len(columns):
             return True
-        short = len(row.filled) <= (
-            used / 2 if len(row.cells) != len(columns) else max(used / 3, 1)
-        )
+        # In a spreadsheet, a title's cells are followed by empty ones.
+        is_loose = len(row.cells) != len(columns) or not any(row.cells[len(row.filled) :])
+        short = len(row.filled) <= (used / 2 if is_loose else max(used / 3, 1))
         return short and used > 1 and is_word(row.filled[0])
 
     header = None
@@ -98,7 +99,8 @@ def grid_table(
     columns, lines = without_blank_rows(columns, lines)
     if not len(lines):
         raise DataError(f"{origin} has no data rows.")
-    kept, row_names = {}, set()
+    kept: dict[str, Column] = {}
+    row_names = set()
     for cell, name, column in zip(head.names, unique_names(head.names), columns, strict=True):
         is_unnamed = not cell or cell.startswith("Unnamed: ")
         if is_unnamed and _is_blank(column[:50]).all() and _is_blank(column).all():
@@ -172,9 +174,16 @@ def _header(
             return any(map(is_word, cells))
         if not numeric:
             lone = lone_words(row)
-            return not lone or 2 * sum(lone) > len(lone)
+            share = sum(lone) / len(lone) if lone else 1.0
+            if 1 / 4 < share < 3 / 4:
+                raise _unclear(row, origin)
+            return share >= 3 / 4
         under = [cells[position] for position in numeric]
-        return sum(map(is_word, under)) > sum(map(is_number, under))
+        words = sum(map(is_word, under))
+        # One word beside a familiar category is a slip in a row of data.
+        if words == 1 and (lone := lone_words(row)) and not any(lone):
+            return False
+        return words > sum(map(is_number, under))
 
     is_numeric = set(numeric)
     alike = [row for row in full if len(row.cells) == len(columns)]
@@ -196,17 +205,22 @@ def _header(
 
     # pandas names the columns of an array 0, 1, 2, …
     count = [cell for cell in first.filled if is_number(cell)]
-    is_numbering = count == [str(number) for number in range(len(count))]
-    if is_numbering and len(count) >= (2 if not first.cells[0] else 4):
+    is_numbering = count == [str(number) for number in range(len(count))] and (
+        len(count) >= 4 or (len(count) >= 2 and not first.cells[0])
+    )
+    if is_numbering and all(row.cells[-1] != first.cells[-1] for row in full[1:]):
         return first
     lone = lone_words(first)
-    is_odd = (lone and all(lone) and len(full) > 10) or (is_numbering and not first.cells[0])
-    if is_odd:
-        raise DataError(
-            f"{origin}, line {first.line} could be the header or a row of data. "
-            f"Give --header {first.line} if it is the header, and --header 0 if there is none."
-        )
+    if is_numbering or (lone and all(lone) and len(full) > 10):
+        raise _unclear(first, origin)
     return None
+
+
+def _unclear(row: Row, origin: str) -> DataError:
+    return DataError(
+        f"{origin}, line {row.line} could be the header or a row of data. "
+        f"Give --header {row.line} if it is the header, and --header 0 if there is none."
+    )
 
 
 def _fitted(header: Row, columns: list[tuple[str, ...]]) -> list[str]:
@@ -218,8 +232,12 @@ def _fitted(header: Row, columns: list[tuple[str, ...]]) -> list[str]:
         if not any(columns[-1]):
             return [*names, ""]
         # R's write.table leaves the row names out of the header.
-        if len(set(columns[0])) == len(columns[0]) and not any(
-            "." in c for c in columns[0] if is_number(c)
-        ):
+        if _are_row_names(columns[0]):
             return ["", *names]
     return names
+
+
+def _are_row_names(cells: tuple[str, ...]) -> bool:
+    if all(cell.isdecimal() for cell in cells):
+        return all(int(one) < int(other) for one, other in pairwise(cells))
+    return len(set(cells)) == len(cells) and all(map(is_word, cells))

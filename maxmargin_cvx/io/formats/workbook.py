@@ -23,7 +23,8 @@ def read_workbook(path: Path, layout: Layout) -> Table:
             raise DataError(
                 f"{path} has no sheet {layout.sheet!r}, only {listed(map(repr, names))}."
             )
-        sheets = map(book.get_sheet_by_name, names if layout.sheet is None else [layout.sheet])
+        wanted = names if layout.sheet is None else [layout.sheet]
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted)
         sheet = next((sheet for sheet in sheets if sheet.height and sheet.width > 1), None)
     except CalamineError as error:
         raise DataError(f"{path} is not a workbook that can be read: {reason(error)}.") from error
