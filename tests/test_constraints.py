@@ -188,3 +188,20 @@ def test_a_constraint_that_does_not_bind_changes_nothing(seed, backend, builder,
     np.testing.assert_allclose(found.coef, expected.coef, atol=1e-8)
     np.testing.assert_allclose(found.intercept_interval, expected.intercept_interval, atol=1e-7)
     assert found.value == pytest.approx(expected.value, rel=1e-8)
+
+
+def test_long_sums_of_repeated_values_are_certified():
+    """Summed in order in double precision, such a column is off by many roundings."""
+    y = np.repeat([-1, 1], 2000)
+    rare = np.random.default_rng(0).random((4000, 6)) < 0.02 + 0.01 * y[:, None] * [
+        1,
+        -1,
+        1,
+        -1,
+        1,
+        -1,
+    ]
+    rows = (rare - rare.mean(axis=0)) / rare.std(axis=0)
+    solution = mm.solve(mm.soft_margin(rows, y).subject_to(lambda v: [v.beta >= 0]), "piqp")
+    expected = mm.solve(mm.soft_margin(rows[:, ::2], y))
+    assert solution.objective == pytest.approx(expected.objective, rel=1e-9)

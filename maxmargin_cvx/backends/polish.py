@@ -19,6 +19,8 @@ from .standard_form import Pair, Scaling, StandardForm
 NEWTON_STEPS = 8
 RIDGES = (1e-7, 1e-10, 1e-5)
 ROUNDING = 16 * EPSILON
+# Long sums, and those whose terms cancel, are taken in the platform's widest float.
+WIDE_EPSILON = float(np.finfo(np.longdouble).eps)
 
 
 class Measure(NamedTuple):
@@ -38,19 +40,20 @@ def measure(form: StandardForm, pair: Pair, reach: float = 1.0, share: float = 1
     `reach` bounds how far β can move a margin. Where it is tiny, errors count for that much more.
     """
     (x, z), cones, magnitudes = pair, form.cones, abs(form.A)
-    s, curvature = form.b - form.A @ x, form.P @ x
+    s, curvature = _slack(form, x), form.P @ x
+    rounding = min(ROUNDING + max(form.A.shape) * WIDE_EPSILON, 1e-5 * reach)
     row_terms = cones.pooled(magnitudes @ np.abs(x) + np.abs(form.b))
     row_size = np.maximum(cones.pooled(np.abs(form.b)), share * row_terms)
     column_terms = abs(form.P) @ np.abs(x) + np.abs(form.q) + np.abs(z) @ magnitudes
     column_size = np.maximum(np.abs(curvature) + np.abs(form.q), share * column_terms)
 
     def beyond_rounding(error: Vector, terms: Vector) -> Vector:
-        return np.asarray(np.maximum(np.abs(error) - min(ROUNDING, 1e-5 * reach) * terms, 0))
+        return np.asarray(np.maximum(np.abs(error) - rounding * terms, 0))
 
     def worst(error: Vector, size: Vector) -> float:
         return float(np.max(error / np.where(error == 0, 1.0, size), initial=0.0)) / reach
 
-    gradient = beyond_rounding(curvature + form.q + z @ form.A, column_terms)
+    gradient = beyond_rounding(_gradient(form, x, z), column_terms)
     weight = np.sqrt(cones.pooled(z * z))
     product = beyond_rounding(cones.pooled(z * s), weight * row_terms)
     residuals = {
@@ -91,6 +94,15 @@ def polished(form: StandardForm, solved: StandardForm, pair: Pair) -> Iterator[P
             yield scaling.restore(_tidied(form, pair, noise))
 
 
+def _slack(form: StandardForm, x: Vector) -> Vector:
+    return np.asarray(form.b - form.A @ x.astype(np.longdouble), np.float64)
+
+
+def _gradient(form: StandardForm, x: Vector, z: Vector) -> Vector:
+    wide = form.P @ x.astype(np.longdouble) + form.q + z.astype(np.longdouble) @ form.A
+    return np.asarray(wide, np.float64)
+
+
 def _around(form: StandardForm, pair: Pair) -> Scaling:
     """Units in which a typical row's terms, and the largest multiplier, are about 1.
 
@@ -111,15 +123,13 @@ def _newton_step(form: StandardForm, pair: Pair, v: Vector) -> Pair:
     # In the derivative's eigenbasis, each row reads θ·AΔx − (1 − θ)·Δz = z − Π(v).
     error, active = (z - form.cones.project_dual(v)) @ basis, theta > 0
     linear = np.flatnonzero(active[: form.cones.linear])
-    # Where large terms cancel, as with a huge C, the two residuals need extended precision.
-    error[linear] = (form.b - form.A @ x.astype(np.longdouble))[linear]
+    error[linear] = _slack(form, x)[linear]  # the same, without z's rounding
     step = np.where(active, 0.0, -error)
     rows, theta = basis.T.tocsr()[active] @ form.A, theta[active]
     matrix = sparse.block_array(
         [[form.P, rows.T], [rows, sparse.diags_array(1 - 1 / theta)]], format="csc"
     )
-    wide = (z + basis @ step).astype(np.longdouble)
-    gradient = (form.P @ x + (form.q + wide @ form.A)).astype(np.float64)
+    gradient = _gradient(form, x, z + basis @ step)
     change = _solve_nearest(matrix, np.r_[-gradient, error[active] / theta], len(x))
     step[active] = change[len(x) :]
     return Pair(x + change[: len(x)], z + basis @ step)
