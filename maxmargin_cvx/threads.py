@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
@@ -51,7 +51,7 @@ def single_threaded_blas() -> Iterator[int]:
             _set_blas_threads([1] * len(_user_threads))
         _holders += 1
     try:
-        yield min(_user_threads, default=os.cpu_count() or 1)
+        yield min(_user_threads) if _user_threads else os.cpu_count() or 1
     finally:
         with _lock:
             _holders -= 1
@@ -59,12 +59,13 @@ def single_threaded_blas() -> Iterator[int]:
                 _set_blas_threads(_user_threads)
 
 
-@contextmanager
-def blas_threads_for(flops: float) -> Iterator[None]:
+def blas_threads_for(flops: float) -> AbstractContextManager[None]:
     """Give BLAS its threads back for one product or factorisation that is large enough."""
-    if flops < 1e9 or not _holders:
-        yield
-        return
+    return _threaded_blas() if flops >= 1e9 and _holders else nullcontext()
+
+
+@contextmanager
+def _threaded_blas() -> Iterator[None]:
     _set_blas_threads(_user_threads)
     try:
         yield

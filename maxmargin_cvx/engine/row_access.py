@@ -36,6 +36,11 @@ def row_add(X: Packed, i: int, factor: float, vector: Vector) -> None:
     raise NotImplementedError
 
 
+def row_add_outer(X: Packed, i: int, factor: float, matrix: Vector) -> None:
+    """The upper triangle of matrix += factor·(xᵢ, 1)(xᵢ, 1)ᵀ. Exists only inside compiled code."""
+    raise NotImplementedError
+
+
 def _dense_dot(X: Any, i: Any, vector: Any) -> Any:
     total = 0.0
     for j in range(X.shape[1]):
@@ -62,6 +67,32 @@ def _sparse_add(X: Any, i: Any, factor: Any, vector: Any) -> Any:
         vector[indices[k]] += factor * data[k]
 
 
+def _dense_outer(X: Any, i: Any, factor: Any, matrix: Any) -> Any:
+    d = np.uint64(X.shape[1])
+    for j in range(d):
+        scaled = factor * X[i, j]
+        if scaled != 0:
+            for other in range(j, d):
+                matrix[j, other] += scaled * X[i, other]
+            matrix[j, d] += scaled
+    matrix[d, d] += factor
+
+
+def _sparse_outer(X: Any, i: Any, factor: Any, matrix: Any) -> Any:
+    data, indices, starts = X
+    d = np.uint64(len(matrix) - 1)
+    for k in range(starts[i], starts[i + 1]):
+        j, scaled = indices[k], factor * data[k]
+        for other in range(k, starts[i + 1]):
+            matrix[j, indices[other]] += scaled * data[other]
+        matrix[j, d] += scaled
+    matrix[d, d] += factor
+
+
+def _choose_outer(X: Any, i: Any, factor: Any, matrix: Any) -> Any:
+    return _dense_outer if isinstance(X, types.Array) else _sparse_outer
+
+
 def _choose_dot(X: Any, i: Any, vector: Any) -> Any:
     return _dense_dot if isinstance(X, types.Array) else _sparse_dot
 
@@ -72,3 +103,4 @@ def _choose_add(X: Any, i: Any, factor: Any, vector: Any) -> Any:
 
 overload(row_dot, jit_options={"fastmath": REORDERED_SUMS})(_choose_dot)
 overload(row_add, jit_options={"fastmath": REORDERED_SUMS})(_choose_add)
+overload(row_add_outer, jit_options={"fastmath": REORDERED_SUMS})(_choose_outer)

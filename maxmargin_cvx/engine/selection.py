@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Iterator
 from itertools import islice
 
+import numpy as np
+
 from ..program import Point, Program
 from ..proof import certify, refine
 from ..spaces import Gram, Rows
@@ -26,6 +28,7 @@ class Engine:
         self.program, self.tol, self.watch = program, tol, watch
         self.method = ""
         self.iterations = 0
+        self.exhausted = False
         self._next_report = 0.0
 
     def candidates(self, start: Point | None) -> Iterator[Point]:
@@ -40,7 +43,9 @@ class Engine:
                 elif self.watch.reporting:
                     self._report(step)
             if step is not None:
-                latest = step.point()
+                last = step.point()
+                latest = last if np.isfinite(last.beta.sum() + last.alpha.sum()) else None
+        self.exhausted = True
         yield self.program.origin() if latest is None else latest
 
     def _report(self, step: Step) -> None:
@@ -50,6 +55,11 @@ class Engine:
             self.watch.report(step.gap if known else certify(self.program, step.point(), 1).gap)
             # Measuring the gap may take a tenth of the time at most.
             self._next_report = now + max(0.2, 10 * (self.watch.elapsed - now))
+
+
+def _sweeps_worth_trying(rows: Rows) -> int:
+    """As many as cost what the Newton method would: some 40 factorisations, at BLAS's speed."""
+    return int(np.clip(min(rows.n, rows.d) ** 3 / (8 * (rows.entries + 50_000)), 40, 2000))
 
 
 def _plan(program: Program, warm: bool) -> Iterator[tuple[str, Method, int | None]]:
@@ -71,13 +81,12 @@ def _plan(program: Program, warm: bool) -> Iterator[tuple[str, Method, int | Non
         if warm:
             yield "active set", by_refinement, None
         yield "interior point", by_interior_point, None
-        return
-    if space.is_sparse and space.d > NEWTON_SPARSE_COLUMNS:
-        from .coordinate_descent import coordinate_descent
+    elif space.is_sparse and space.d > NEWTON_SPARSE_COLUMNS:
+        from .coordinate import coordinate_descent
 
-        yield "coordinate descent", coordinate_descent, 1000
+        yield "coordinate descent", coordinate_descent, _sweeps_worth_trying(space)
     from .newton import newton
 
     yield "newton", newton, None
-    if n * side <= LARGEST_DENSE_COPY:
+    if not small and n * side <= LARGEST_DENSE_COPY:
         yield "interior point", by_interior_point, None

@@ -4,6 +4,7 @@ Weights count as a proof only if every column of that sum vanishes to within the
 rows involved. Classes that are any farther apart than that are never called overlapping.
 """
 
+import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,13 +12,20 @@ import numpy as np
 from ..arrays import EPSILON, Indices, Matrix, Vector, spaced, to_dense
 from ..program import Program
 from ..spaces import Gram, Rows
+from .face import gram_solver
 
+# Multiplications a second, to fit a search that cannot be interrupted into the time given.
+SEARCH_SPEED = 3e9
 LARGEST_DENSE_WORK = 4e9
 LARGEST_KERNEL_SET = 1500
 
 
 def find_overlap(program: Program, alpha: Vector, seconds: float = np.inf) -> Vector | None:
-    """Checked weights, one per row, or None. The search is among the rows with αᵢ > 0."""
+    """Checked weights, one per row, or None. The search is among the rows with αᵢ > 0.
+
+    It takes about `seconds` at most, so None does not mean that the classes are separable.
+    """
+    deadline = time.perf_counter() + seconds
     space, suspects = program.space, np.flatnonzero(alpha > 0)
     if isinstance(space, Gram) and space.kernel.name == "rbf":
         # The RBF kernel separates any distinct rows, however close to singular its matrix is.
@@ -31,11 +39,13 @@ def find_overlap(program: Program, alpha: Vector, seconds: float = np.inf) -> Ve
             features = space.X[rows].astype(np.float64, copy=False)
         else:
             features = space.take(rows).whole()
-        found = _common_point(features, program.signs[rows], program.fit_intercept, seconds)
+        found = _common_point(features, program.signs[rows], program.fit_intercept, alpha[rows], deadline)
         if found is not None:
             weights = np.zeros(program.n)
             weights[rows] = found
             return weights
+        if time.perf_counter() > deadline + 0.002:
+            break
     return None
 
 
@@ -66,54 +76,70 @@ def _from_repeated_row(program: Program, X: Matrix) -> Vector | None:
     return None
 
 
-def _common_point(X: Matrix, signs: Vector, fit_intercept: bool, seconds: float) -> Vector | None:
-    from scipy import optimize, sparse
+def _common_point(
+    X: Matrix, signs: Vector, fit_intercept: bool, guess: Vector, deadline: float
+) -> Vector | None:
+    """A small search finds a proof of few rows. A large one first tries to mend the guess."""
+    from scipy import optimize
 
     groups = np.array([signs > 0, signs < 0] if fit_intercept else [signs != 0], dtype=np.float64)
     if not groups.any(axis=1).all():
         return None
-    X = X if isinstance(X, np.ndarray) else X[:, np.unique(X.indices)]
-    n, d = X.shape
-    if n * d * min(n, d) <= LARGEST_DENSE_WORK:
-        X = to_dense(X)
+    matrix, target = _equations(X, signs, groups)
+    (d, n), seconds = matrix.shape, deadline - time.perf_counter()
+    if n * d * min(n, d) <= min(max(SEARCH_SPEED * seconds, 2e7), LARGEST_DENSE_WORK):
         try:
-            weights = optimize.nnls(*_equations(X, signs, groups), maxiter=10 * (n + d))[0]
+            found = optimize.nnls(to_dense(matrix), target, maxiter=10 * (n + d))[0]
         except RuntimeError:  # out of iterations
             return None
-    else:
-        weights = optimize.linprog(
-            np.zeros(n),
-            A_eq=sparse.vstack([sparse.csr_array(X).T * signs, groups]),
-            b_eq=np.r_[np.zeros(d), np.ones(len(groups))],
-            options={"time_limit": max(seconds, 0.0)},
-        ).x
-        if weights is None:
+        if np.abs(matrix @ found - target).max() > 1e-6:
             return None
-
-    rows = np.flatnonzero(weights > 1e-14 * weights.max())
-    involved, groups = X[rows], groups[:, rows]
-    if not groups.any(axis=1).all():
+        return _made_exact(X, signs, groups, found)
+    if min(n, d) ** 3 <= min(SEARCH_SPEED * seconds, 1e11):
+        found = _made_exact(X, signs, groups, guess)
+        if found is not None:
+            return found
+    if (seconds := deadline - time.perf_counter()) < 0.1:
         return None
-    if not isinstance(involved, np.ndarray):
-        involved = involved[:, np.unique(involved.indices)].toarray()
-    matrix, target = _equations(involved, signs[rows], groups)
-    found = weights[rows]
-    if np.abs(matrix @ found - target).max() > 1e-6:
-        return None
-    found = np.maximum(found + np.linalg.lstsq(matrix, target - matrix @ found)[0], 0)
-    found /= (groups @ found) @ groups
-    if not np.abs(matrix @ found - target).max() <= 16 * EPSILON:
-        return None
-    weights = np.zeros(n)
-    weights[rows] = found
-    return weights
+    options = {"time_limit": seconds}
+    found = optimize.linprog(np.zeros(n), A_eq=matrix, b_eq=target, options=options).x
+    return None if found is None else _made_exact(X, signs, groups, found)
 
 
-def _equations(X: Vector, signs: Vector, groups: Vector) -> tuple[Vector, Vector]:
+def _made_exact(X: Matrix, signs: Vector, groups: Vector, weights: Vector) -> Vector | None:
+    """Correct each weight in proportion to its size, and return them only once they are a proof."""
+    weights = np.maximum(weights, 0)
+    for _ in range(12):
+        weights[weights <= 1e-14 * weights.max()] = 0
+        totals = groups @ weights
+        if not (totals > 0).all():
+            return None
+        weights /= totals @ groups
+        rows = np.flatnonzero(weights)
+        matrix, target = _equations(X[rows], signs[rows], groups[:, rows])
+        error = target - matrix @ weights[rows]
+        if np.abs(error).max() <= 16 * EPSILON:
+            return weights
+        roots = np.sqrt(weights[rows])
+        scaled = matrix * roots
+        if len(rows) * len(target) <= 1e5:
+            change = np.linalg.lstsq(to_dense(scaled), error)[0]
+        elif len(rows) < len(target):
+            change = gram_solver(to_dense(scaled.T @ scaled), False)(error @ scaled, 0.0)[0]
+        else:
+            change = gram_solver(to_dense(scaled @ scaled.T), False)(error, 0.0)[0] @ scaled
+        weights[rows] = np.maximum(weights[rows] + roots * change, 0)
+    return None
+
+
+def _equations(X: Matrix, signs: Vector, groups: Vector) -> tuple[Matrix, Vector]:
     """Σ λᵢyᵢxᵢ = 0, each column scaled to a largest entry of 1, and each group's sum = 1."""
-    reach = np.abs(X).max(axis=0, initial=0)
-    columns = X[:, reach > 0] / reach[reach > 0]
-    return (
-        np.vstack([columns.T * signs, groups]),
-        np.r_[np.zeros(columns.shape[1]), np.ones(len(groups))],
-    )
+    from scipy import sparse
+
+    reach = to_dense(abs(X).max(axis=0)).ravel()
+    used = np.flatnonzero(reach)
+    columns = (X[:, used] / reach[used]).T * signs
+    target = np.r_[np.zeros(len(used)), np.ones(len(groups))]
+    if isinstance(X, np.ndarray):
+        return np.vstack([columns, groups]), target
+    return sparse.vstack([columns, sparse.csr_array(groups)], format="csr"), target

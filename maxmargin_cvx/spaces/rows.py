@@ -9,8 +9,10 @@ import numpy as np
 from ..arrays import Indices, Matrix, Vector, spaced
 from ..threads import map_blocks
 
-# Entries per block: float32 rows are widened a block at a time, within the processor's cache.
-BLOCK_ENTRIES = 1 << 17
+# Entries per block. Fewer are not worth a second thread, but float32 rows are widened a block at
+# a time, and that block should stay in the processor's cache.
+BLOCK_ENTRIES = 1 << 21
+WIDENED_ENTRIES = 1 << 17
 # A column this many times farther from 0 than it is wide loses digits unless it is centred.
 FAR_OFFSET = 256
 
@@ -24,6 +26,7 @@ class Rows:
         self.n, self.d = map(int, X.shape)
         self.is_sparse = not isinstance(X, np.ndarray)
         self.entries = int(X.nnz if self.is_sparse else X.size)
+        self._block = max((BLOCK_ENTRIES if X.dtype == np.float64 else WIDENED_ENTRIES) // self.d, 1)
 
     @classmethod
     def conditioned(cls, X: Matrix, fit_intercept: bool) -> Rows:
@@ -47,37 +50,34 @@ class Rows:
         """The root-mean-square length of a row, from a sample; 1 if every row is 0."""
         if self.is_sparse:
             return float(np.linalg.norm(self.X.data) / np.sqrt(self.n)) or 1.0
-        sample = self.X if self.entries <= BLOCK_ENTRIES else self.X[spaced(self.n, 256)]
+        sample = self.X if self.n <= 512 else self.X[spaced(self.n, 256)]
         length = np.linalg.norm(sample.astype(np.float64, copy=False))
         return float(length / np.sqrt(len(sample))) or 1.0
 
     def dot(self, beta: Vector) -> Vector:
         """Xβ."""
-        if self.is_sparse or self.entries <= BLOCK_ENTRIES:
+        if self.is_sparse or self.n <= self._block:
             return np.asarray(self.X @ beta)
         scores = np.empty(self.n)
-        map_blocks(lambda b: np.dot(self._widened(b), beta, out=scores[b]), self.n, self._block)
+        map_blocks(lambda b: np.matmul(self._widened(b), beta, out=scores[b]), self.n, self._block)
         return scores
 
     def combine(self, weights: Vector) -> Vector:
         """Σ weightᵢxᵢ."""
-        if self.is_sparse or self.entries <= BLOCK_ENTRIES:
+        if self.is_sparse or self.n <= self._block:
             return np.asarray(weights @ self.X)
         parts = map_blocks(lambda b: weights[b] @ self._widened(b), self.n, self._block)
         return np.asarray(np.sum(parts, axis=0))
 
     def magnitude(self, weights: Vector) -> Vector:
         """Σ weightᵢ|xᵢ|: what the rounding error of `combine` is proportional to."""
-        size = self.n if self.is_sparse else self._block
+        size = self.n if self.is_sparse else max(WIDENED_ENTRIES // self.d, 1)
         parts = map_blocks(lambda b: weights[b] @ abs(self.X[b]), self.n, size)
         return np.asarray(np.sum(parts, axis=0))
 
     def take(self, positions: Indices) -> Rows:
-        return Rows(self.X[positions])
-
-    @property
-    def _block(self) -> int:
-        return max(BLOCK_ENTRIES // self.d, 1)
+        X = self.X
+        return Rows(X.take(positions, 0) if not self.is_sparse and X.flags.c_contiguous else X[positions])
 
     def _widened(self, block: slice) -> Vector:
         return np.asarray(self.X[block], dtype=np.float64)

@@ -21,7 +21,7 @@ from ..step import Step
 from .pairs import optimise_pairs
 from .row_cache import SMALL_ROWS, RowCache
 
-P = dict(q=512, inner=.2, narrow=.4, band=.7, rough=.5, polish=3e-3, whole=700, keep=.5, its=3)
+P = dict(q=384, inner=.2, narrow=.5, band=.4, rough=.25, polish=3e-3, whole=700, keep=.25, its=3, rnd=.1, pc=15, stored=2600)
 DEBUG=os.environ.get("DBG"); T=[0]
 def log(*a):
     t=time.perf_counter(); print(f"{1e3*(t-T[0]):7.1f}",*a); T[0]=t
@@ -56,16 +56,18 @@ class Level:
     """`gram` is the program's own, or its copy in single precision."""
 
     def __init__(
-        self, program: Program, gram: Gram, signed: Vector, gradient: Vector, budget: int
+        self, program: Program, gram: Gram, signed: Vector, gradient: Vector, budget: int, is_subset: bool = False
     ) -> None:
         self.program, self.gram, self.budget = program, gram, budget
         self.signed, self.gradient = signed, gradient
         self.high = np.where(program.signs > 0, program.upper, 0.0)
         self.low = np.where(program.signs > 0, 0.0, -program.upper)
+        self.is_subset = is_subset
         self.is_rough = gram is not program.space
         self.recent = np.zeros(0, np.intp)
         self.pinned = np.zeros(program.n, bool)
         self.updates = 0
+        self.random = np.random.default_rng(0)
 
     @cached_property
     def cache(self) -> RowCache:
@@ -77,17 +79,17 @@ class Level:
 
     @property
     def is_small(self) -> bool:
-        return self.program.n <= P["whole"]
+        return self.program.n <= P["whole"] or (self.is_subset and self.program.n <= P["stored"] and 16 * self.program.n**2 <= self.budget)
 
     def solve(self, goal: float) -> Generator[Step, None, None]:
-        n, polish_below, doubt = self.program.n, P["polish"], 1e3
+        n, polish_below, doubt, updates_then = self.program.n, P["polish"], 1e3, 0
         while True:
             rising, falling, violation, intercept = self._violations()
             noise = 4 * EPSILON * np.abs(self.signed).sum() * self.gram.radius**2
             if DEBUG: log(n, self.is_rough, f"{violation:.1e}", np.count_nonzero(self.signed), len(self.program.free_rows(abs(self.signed))), self.updates)
             if violation <= max(goal, noise):
                 return
-            if violation < P["rough"] and not self.is_small:
+            if violation < P["rough"] and n > P["whole"]:
                 band = max(P["band"] * violation, 2e-3 if self.is_rough else 0)
                 near = self.pinned | (rising > intercept - band) | (falling < intercept + band)
                 if near.sum() <= P["narrow"] * n or (self.is_rough and violation < 0.03):
@@ -96,9 +98,9 @@ class Level:
                         return
                     continue
             if violation < polish_below and not self.is_rough:
-                polish_below = violation / 8
-                if self._polish(intercept):
+                if self._polish_pays(violation / goal, self.updates - updates_then) and self._polish(intercept):
                     return
+                polish_below, updates_then = violation / 8, self.updates
             wanted = 0.9 * polish_below if self.is_small else P["inner"] * violation
             self._improve(rising - intercept, intercept - falling, max(wanted, goal / 2))
             overlapping = self.program.is_hard and violation >= 2 - self.program.fit_intercept * 0 - 1
@@ -138,6 +140,13 @@ class Level:
         size = P["q"]
         kept = self.recent[: int(size * P["keep"])]
         count = (size - len(kept)) // 2
+        # The worst violators tend to be neighbours, and one update would mend them all.
+        luck = self.random.random(len(wants_rise))
+        for wants in wants_rise, wants_fall:
+            worst = wants.max()
+            if not self.program.fit_intercept: worst = max(wants_rise.max(), wants_fall.max())
+            np.minimum(wants, P["rnd"] * worst, out=wants)
+            wants += 1e-3 * P["rnd"] * worst * luck
         wants_rise[kept] = wants_fall[kept] = -np.inf
         worst = [np.argpartition(wants, -count)[-count:] for wants in (wants_rise, wants_fall)]
         rows = np.concatenate([np.union1d(*worst), kept])
@@ -162,6 +171,10 @@ class Level:
         rows, signed = rows[changed], signed[changed]
         # A row that has reached a bound seldom moves again.
         free = (signed > self.low[rows]) & (signed < self.high[rows])
+        if "matrix" in vars(self):
+            self.gradient -= (signed - self.signed[rows]) @ self.matrix[rows]
+            self.signed[rows] = signed
+            return
         for start in range(0, len(rows), P["q"]):
             some = slice(start, start + P["q"])
             change = signed[some] - self.signed[rows[some]]
@@ -172,12 +185,13 @@ class Level:
         """Solve these rows to the end. Returns whether all others are still where they belong."""
         program, exact = self.program, self.program.space
         assert isinstance(exact, Gram)
-        gram, signs, gradient = exact.take(rows), program.signs[rows], self.gradient[rows]
+        source = Gram.stored(self.matrix) if "matrix" in vars(self) else exact
+        gram, signs, gradient = source.take(rows), program.signs[rows], self.gradient[rows]
         if self.is_rough:
             used = np.flatnonzero(self.signed)
             gradient = signs - gram.expand(exact.take(used), self.signed[used])
         part = Program(gram, signs, program.upper[rows], program.fit_intercept)
-        subset = Level(part, gram, self.signed[rows], gradient, self.budget // 2)
+        subset = Level(part, gram, self.signed[rows], gradient, self.budget // 2, True)
         gap = self._gap(self._violations()[3])
 
         def merged() -> Point:
@@ -196,6 +210,12 @@ class Level:
         self.pinned |= crossed
         if DEBUG: log("back", self.program.n, crossed.sum())
         return not crossed.any()
+
+    def _polish_pays(self, distance: float, recent_updates: int) -> bool:
+        """Whether a few factorisations would beat going on at the recent pace."""
+        free = np.count_nonzero((self.signed > self.low) & (self.signed < self.high))
+        width = self.program.n if self.is_small else 4 * self.program.n
+        return bool(free < 300 or free**2 * (free / 60 + P["pc"]) < recent_updates * width * math.log10(distance)*(1 if self.updates>recent_updates else .4))
 
     def _polish(self, intercept: float) -> bool:
         """Solve the free rows' equations exactly, and keep the result if it settles everything."""

@@ -1,35 +1,44 @@
-"""The per-row arithmetic of the Newton method, fused into single compiled passes.
+"""The per-row arithmetic of the Newton method, fused into compiled passes.
 
-Each row has a trial value zᵢ = αᵢ + σ·shareᵢ·(1 − yᵢf(xᵢ)), and the multiplier aᵢ = clip(zᵢ, 0, uᵢ).
+Each row has a trial value zᵢ = αᵢ + σ·shareᵢ·(1 − yᵢf(xᵢ)) and a multiplier aᵢ = clip(zᵢ, 0, uᵢ).
 """
 
 import numpy as np
 
 from ...arrays import Indices, Mask, Vector
 from ...compiled import compiled
-from ..row_access import Packed, row_add
+from ..row_access import Packed, row_add, row_add_outer
 
 
 @compiled
 def line_search(
     rates: Vector,
-    intercept_step: float,
+    step: Vector,
+    slope: float,
+    sigma: float,
+    reach: float,
     signs: Vector,
-    trial: Vector,
     upper: Vector,
     shares: Vector,
-    sigma: float,
-    slope: float,
-    curvature: float,
-) -> float:
-    """The step length at which the piecewise linear derivative vanishes.
+    trial: Vector,
+    travelled: Vector,
+) -> tuple[float, float, float]:
+    """Move to where the piecewise linear derivative vanishes. `rates` is X·(step of β).
 
-    `rates` comes in as X·(step of β), and leaves as the rate of change of each margin.
+    The margins change by `reach` at most. Returns the step length, that change, and how far they
+    have now `travelled` in all; each of the three is a root mean square over the rows.
     """
-    n = len(rates)
+    n, curvature = len(rates), 0.0
+    for j in range(len(step) - 1):
+        curvature += step[j] * step[j]
+    intercept_step = step[len(step) - 1]
+    squares = 0.0
     for i in range(n):
         rates[i] = signs[i] * (rates[i] + intercept_step)
-    low, high, length = 0.0, np.inf, 1.0
+        squares += rates[i] * rates[i]
+    rate = np.sqrt(squares / n)
+    longest = min(reach / rate, 1e100)
+    low, high, length = 0.0, np.inf, min(1.0, longest)
     for _ in range(100):
         first, second = 0.0, 0.0
         for i in range(n):
@@ -39,31 +48,22 @@ def line_search(
             first += (min(max(trial[i], 0.0), upper[i]) - clipped) * rates[i]
             second += fall * rates[i] if clipped == moved else 0.0
         first += slope + length * curvature
-        second += curvature
-        if abs(first) <= -1e-2 * slope:
+        if abs(first) <= -1e-2 * slope or (first < 0 and length == longest):
             break
         if first < 0:
             low = length
         else:
             high = length
-        length -= first / second
+        length -= first / (second + curvature)
         if not low < length < high:
             length = 4 * low if high == np.inf else np.sqrt(low * high) if low else high / 8
-    return length
-
-
-@compiled
-def advance(
-    length: float, rates: Vector, shares: Vector, sigma: float, shortfall: Vector, trial: Vector
-) -> float:
-    """Take the step. Returns the root-mean-square change of the margins."""
+        length = min(length, longest)
     squares = 0.0
-    for i in range(len(rates)):
-        change = length * rates[i]
-        shortfall[i] -= change
-        trial[i] -= sigma * shares[i] * change
-        squares += change * change
-    return float(np.sqrt(squares / len(rates)))
+    for i in range(n):
+        travelled[i] += length * rates[i]
+        trial[i] -= sigma * shares[i] * length * rates[i]
+        squares += travelled[i] * travelled[i]
+    return length, length * rate, np.sqrt(squares / n)
 
 
 @compiled
@@ -71,40 +71,37 @@ def update_multipliers(
     X: Packed,
     signs: Vector,
     upper: Vector,
+    shares: Vector,
+    alpha: Vector,
     trial: Vector,
     multipliers: Vector,
     total: Vector,
     switched: Indices,
-) -> tuple[int, int]:
+) -> tuple[int, int, float]:
     """aᵢ ← clip(zᵢ), keeping total = Σaᵢyᵢ(xᵢ, 1) up to date.
 
-    Lists the rows that changed piece in `switched`. Returns their count and that of free rows.
+    Lists in `switched` the rows that became free, or stopped being so. Returns their count, that
+    of the free rows, and the multipliers' move Σ(aᵢ − αᵢ)²/shareᵢ.
     """
-    moved, free = 0, 0
+    free, move = 0, 0.0
     for i in range(len(trial)):
-        switched[moved] = i
-        moved += min(max(trial[i], 0.0), upper[i]) != multipliers[i]
         free += (trial[i] > 0) & (trial[i] < upper[i])
+        move += (min(max(trial[i], 0.0), upper[i]) - alpha[i]) ** 2 / (shares[i] + 1e-300)
+    changed = np.uint64(0)
+    for i in range(len(trial)):
+        switched[changed] = i
+        changed += np.uint64(min(max(trial[i], 0.0), upper[i]) != multipliers[i])
     count, balance = 0, 0.0
-    for k in range(moved):
-        i = switched[k]
-        old, new = multipliers[i], min(max(trial[i], 0.0), upper[i])
-        multipliers[i] = new
-        row_add(X, i, (new - old) * signs[i], total)
-        balance += (new - old) * signs[i]
-        switched[count] = i
-        count += ((old > 0) & (old < upper[i])) != ((new > 0) & (new < upper[i]))
-    total[-1] += balance
-    return count, free
-
-
-@compiled
-def multiplier_move(multipliers: Vector, alpha: Vector, shares: Vector) -> float:
-    """Σ (aᵢ − αᵢ)²/shareᵢ."""
-    squares = 0.0
-    for i in range(len(alpha)):
-        squares += (multipliers[i] - alpha[i]) ** 2 / max(shares[i], 1e-300)
-    return squares
+    for k in range(changed):
+        row = np.uint64(switched[k])
+        old, new = multipliers[row], min(max(trial[row], 0.0), upper[row])
+        multipliers[row] = new
+        row_add(X, row, (new - old) * signs[row], total)
+        balance += (new - old) * signs[row]
+        switched[count] = row
+        count += ((old > 0) & (old < upper[row])) != ((new > 0) & (new < upper[row]))
+    total[len(total) - 1] += balance
+    return count, free, move
 
 
 @compiled
@@ -118,13 +115,20 @@ def worst_breach(alpha: Vector, upper: Vector, shortfall: Vector) -> float:
 
 
 @compiled
-def pin_crossed(alpha: Vector, upper: Vector, shortfall: Vector, pinned: Mask) -> int:
+def to_shortfall(scores: Vector, intercept: float, signs: Vector) -> None:
+    for i in range(len(scores)):
+        scores[i] = 1 - signs[i] * (scores[i] + intercept)
+
+
+@compiled
+def pin_crossed(
+    alpha: Vector, upper: Vector, shortfall: Vector, pinned: Mask, allowed: float
+) -> int:
     """Pin and count the rows that are on the wrong side of the margin for their bound."""
     count = 0
     for i in range(len(alpha)):
-        crossed = ((alpha[i] < upper[i]) & (shortfall[i] > 1e-13)) | (
-            (alpha[i] > 0) & (shortfall[i] < -1e-13)
-        )
+        too_short = (alpha[i] < upper[i]) & (shortfall[i] > allowed)
+        crossed = too_short | ((alpha[i] > 0) & (shortfall[i] < -allowed))
         pinned[i] |= crossed
         count += crossed
     return count
@@ -132,39 +136,48 @@ def pin_crossed(alpha: Vector, upper: Vector, shortfall: Vector, pinned: Mask) -
 
 @compiled
 def near_margin(
-    alpha: Vector, upper: Vector, shortfall: Vector, pinned: Mask, band: float, chosen: Indices
+    alpha: Vector, upper: Vector, shortfall: Vector, pinned: Mask, band: float, near: Mask
 ) -> int:
-    """List the rows that a change of `band` in their margin could take off their bound."""
+    """Mark and count the rows that a change of `band` in their margin could take off a bound."""
     count = 0
     for i in range(len(alpha)):
         may_rise = (alpha[i] < upper[i]) & (shortfall[i] > -band)
         may_fall = (alpha[i] > 0) & (shortfall[i] < band)
-        chosen[count] = i
-        count += may_rise | may_fall | pinned[i]
+        near[i] = chosen = may_rise | may_fall | pinned[i]
+        count += chosen
     return count
 
 
 @compiled
-def weighted_rows(X: Packed, rows: Indices, shares: Vector, block: Vector) -> None:
-    """block[k] = √shareᵢ·(xᵢ, 1) for i = rows[k]; `block` comes in as zeros."""
-    for k in range(len(rows)):
-        root = np.sqrt(shares[rows[k]])
-        row_add(X, rows[k], root, block[k])
-        block[k, -1] = root
+def add_outer_products(
+    X: Packed, rows: Indices, shares: Vector, multipliers: Vector, upper: Vector, outer: Vector
+) -> None:
+    """Add shareᵢ(xᵢ, 1)(xᵢ, 1)ᵀ for each of these rows that is free, and subtract it if not."""
+    for i in rows:
+        row_add_outer(X, i, shares[i] if 0 < multipliers[i] < upper[i] else -shares[i], outer)
 
 
 @compiled
-def add_sparse_outer_products(
-    X: Packed, rows: Indices, shares: Vector, sign: float, matrix: Vector
-) -> None:
-    """The lower triangle of matrix += sign·Σ shareᵢ(xᵢ, 1)(xᵢ, 1)ᵀ."""
-    data, indices, starts = X
-    last = len(matrix) - 1
-    for i in rows:
-        weight = sign * shares[i]
-        for k in range(starts[i], starts[i + 1]):
-            line, factor = matrix[indices[k]], weight * data[k]
-            for other in range(starts[i], k + np.uint64(1)):
-                line[indices[other]] += factor * data[other]
-            matrix[last, indices[k]] += factor
-        matrix[last, last] += weight
+def regularised(outer: Vector, peak: Vector, sigma: float, ridge: float, size: int) -> Vector:
+    """The upper triangle of outer + diag(I, 0)/σ, with a ridge that covers `outer`'s rounding."""
+    matrix, last = np.empty((size, size)), len(outer) - 1
+    for j in range(np.uint64(size)):
+        for other in range(j, np.uint64(size)):
+            matrix[j, other] = outer[j, other]
+        peak[j] = max(peak[j], outer[j, j])
+        # With no free row β₀ has no curvature: any will do, as the line search sets the length.
+        matrix[j, j] += ridge * peak[j] + (1 / sigma if j < last else outer[j, j] < 1e-9)
+    return matrix
+
+
+@compiled
+def weighted_rows(X: Vector, rows: Indices, shares: Vector) -> Vector:
+    """√shareᵢ·(xᵢ, 1) for these rows of a dense matrix."""
+    d = X.shape[1]
+    block = np.empty((len(rows), d + 1))
+    for k in range(len(rows)):
+        i = rows[k]
+        block[k, d] = root = np.sqrt(shares[i])
+        for j in range(d):
+            block[k, j] = root * X[i, j]
+    return block
