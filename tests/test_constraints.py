@@ -205,3 +205,12 @@ def test_long_sums_of_repeated_values_are_certified():
     solution = mm.solve(mm.soft_margin(rows, y).subject_to(lambda v: [v.beta >= 0]), "piqp")
     expected = mm.solve(mm.soft_margin(rows[:, ::2], y))
     assert solution.objective == pytest.approx(expected.objective, rel=1e-9)
+
+
+def test_alpha_is_exactly_at_its_bound_when_beta_is_held_at_zero():
+    y = np.arange(20) % 2 * 2 - 1
+    rows = 100 + np.random.default_rng(5).normal(size=(20, 1)) - y[:, None]
+    for backend in CVXPY_BACKENDS:
+        solution = mm.solve(mm.soft_margin(rows, y, 10).subject_to(lambda v: v.beta >= 0), backend)
+        assert list(solution.alpha) == [10] * 20
+        assert solution.intercept_interval == pytest.approx((-1, 1))

@@ -21,6 +21,8 @@ from .separability import require_separable, require_separable_sample
 from .session import Session
 from .standard_form import Pair, Scaling, StandardForm
 
+EXACT = 1e-14
+
 
 class Reply(NamedTuple):
     """The solver's answer to `form`, which is the true one at `C_factor` times its C."""
@@ -52,7 +54,8 @@ def solve_general(problem: Problem, session: Session, tol: float, condition: boo
                 found = measure(form, pair, reach)
                 if best is None or found.excess(tol) < best[0].excess(tol):
                     best = found, pair, reply
-                if found.excess(tol) <= 1 or session.watch.expired:
+                # A point that passes, but is not exact, may still have α a little off its bound.
+                if found.excess(min(tol, EXACT)) <= 1 or session.watch.expired:
                     break
         assert best is not None
         session.watch.report(best[0].gap)
@@ -113,14 +116,16 @@ def _refinements(form: StandardForm, reply: Reply) -> Iterator[Pair]:
 def _own_run(
     reply: Reply, statement: Statement, unpack: Callable[[Pair], None], session: Session
 ) -> BackendRun:
-    form, scaling = reply.form, reply.scaling
-    gap, residuals = measure(form, reply.pair, share=1)
+    scaled, own = reply.form.scaled(reply.scaling), reply.scaling.apply(reply.pair)
+    gap, residuals = measure(scaled, own, strict=False)
     unpack(reply.pair)
     beta, _, alpha = statement.point()
     # Complementarity is a matter of which multipliers count as 0, so that is settled first.
-    settled = scaling.restore(complementary(form.scaled(scaling), scaling.apply(reply.pair)))
-    residuals["complementarity"] = measure(form, settled, share=1).residuals["complementarity"]
-    unpack(settled)
+    settled = complementary(scaled, own)
+    residuals["complementarity"] = measure(scaled, settled, strict=False).residuals[
+        "complementarity"
+    ]
+    unpack(reply.scaling.restore(settled))
     support = np.flatnonzero(statement.point().alpha > 0)
     shrink = max(reply.C_factor, 1)
     coef, method = beta / shrink if len(beta) else None, session.method(reply.C_factor)

@@ -32,20 +32,27 @@ class Measure(NamedTuple):
         return math.inf if any(map(math.isnan, ratios)) else max(ratios)
 
 
-def measure(form: StandardForm, pair: Pair, reach: float = 1.0, share: float = 1e-9) -> Measure:
+def measure(form: StandardForm, pair: Pair, reach: float = 1.0, strict: bool = True) -> Measure:
     """The gap and the residuals. Each equation is held to its own terms, so units do not matter.
 
-    An error counts against the equation's constant or, where terms cancel, a `share` of their
-    size. By default that leaves little more than rounding: large terms must not excuse an error.
-    `reach` bounds how far β can move a margin. Where it is tiny, errors count for that much more.
+    An error counts against the equation's constant. Where there is none, little more than rounding
+    is allowed: large terms that cancel must not excuse an error. `reach` bounds how far β can move
+    a margin, and where it is tiny, errors count for that much more.
+
+    Without `strict`, the measure is for describing an inexact answer, and proves nothing: errors
+    count against the typical equation's terms.
     """
     (x, z), cones, magnitudes = pair, form.cones, abs(form.A)
     s, curvature = _slack(form, x), form.P @ x
     rounding = min(ROUNDING + max(form.A.shape) * WIDE_EPSILON, 1e-5 * reach)
     row_terms = cones.pooled(magnitudes @ np.abs(x) + np.abs(form.b))
-    row_size = np.maximum(cones.pooled(np.abs(form.b)), share * row_terms)
+    row_size = np.maximum(cones.pooled(np.abs(form.b)), 1e-9 * row_terms)
+    # A second-order cone is curved, and Newton's method ends a little short of rounding there.
+    row_size[cones.linear :] = np.maximum(row_size, 1e-5 * row_terms)[cones.linear :]
     column_terms = abs(form.P) @ np.abs(x) + np.abs(form.q) + np.abs(z) @ magnitudes
-    column_size = np.maximum(np.abs(curvature) + np.abs(form.q), share * column_terms)
+    column_size = np.maximum(np.abs(curvature) + np.abs(form.q), 1e-9 * column_terms)
+    if not strict:
+        row_size, column_size = (np.maximum(t, t.mean()) for t in (row_terms, column_terms))
 
     def beyond_rounding(error: Vector, terms: Vector) -> Vector:
         return np.asarray(np.maximum(np.abs(error) - rounding * terms, 0))

@@ -36,7 +36,9 @@ def read_answer(problem: Problem, statement: Statement, measure: Measure, tol: f
     upper = np.broadcast_to(statement.upper / unit, problem.data.n).astype(np.float64)
     program = replace(problem.program, upper=upper)
     beta, intercept, alpha = statement.point()
-    alpha = np.where(np.isclose(alpha, upper, rtol=ROUNDING, atol=0), upper, alpha) + 0.0
+    # α reaches its bound through the stationarity of ξ, and so misses it by that residual.
+    miss = ROUNDING + 2 * measure.residuals["stationarity"] * holds
+    alpha = np.where(np.isclose(alpha, upper, rtol=miss, atol=0), upper, alpha) + 0.0
     point = Point(beta + 0.0, intercept, alpha)
     multipliers = {name: _multiplier(c) for name, c in statement.constraints.items()}
     value = float(statement.objective.value)
