@@ -56,6 +56,13 @@ def read(tmp_path):
     return read
 
 
+@pytest.fixture(params=["as a small file", "as a large file"])
+def either_way(request, monkeypatch):
+    if "large" in request.param:
+        monkeypatch.setattr("maxmargin_cvx.io.formats.delimited.LARGE_TEXT", 0)
+        monkeypatch.setattr("maxmargin_cvx.io.formats.tidy.PIECE_CHARACTERS", 12)
+
+
 def each_line(change, text=CLEAN):
     return "".join(change(number, line) + "\n" for number, line in enumerate(text.splitlines()))
 
@@ -103,6 +110,7 @@ SAVINGS = {
 
 
 @pytest.mark.parametrize("saving", SAVINGS)
+@pytest.mark.usefixtures("either_way")
 def test_every_way_of_saving_gives_the_same_rows(read, saving):
     data = read(SAVINGS[saving])
     assert data.matrix.tolist() == X
@@ -133,6 +141,7 @@ def test_binary_formats(read, tmp_path):
     assert mm.read_data(tmp_path / "rows.XLSX", sheet="second").y.tolist() == Y[:3]
 
 
+@pytest.mark.usefixtures("either_way")
 def test_lines_survive_blank_dropped_and_broken_rows(read):
     text = 'Title\n\nx,note,y\n1,"a\nb",0\n\n?,c,1\n  \n3,c,1\n4,c,NA\n5,c,0\n'
     with pytest.raises(mm.DataError, match=r"2 rows:\n  line 7: 'x'\n  line 10: 'y'"):
@@ -172,6 +181,7 @@ def test_positive_turns_the_hyperplane_round(read):
         (["TRUE", "false", "True"], {}, [1, 0, 1]),
     ],
 )
+@pytest.mark.usefixtures("either_way")
 def test_spellings_of_numbers(read, cells, options, values):
     text = "x;y\n" + "".join(f"{cell};{k % 2}\n" for k, cell in enumerate(cells))
     assert read(text, **options).matrix[:, 0].tolist() == values
@@ -182,9 +192,14 @@ def test_all_text_with_and_without_a_header(read):
     assert read(rows).matrix.shape == read("cap,skin,class\n" + rows).matrix.shape == (6, 4)
 
 
+@pytest.mark.usefixtures("either_way")
 def test_categorical_keeps_values_as_spelled(read):
-    data = read("gene,zip,y\nAA,10,0\nAa,20,1\naa,10,1\n", categorical=["gene", "zip"])
-    assert data.features == ("gene=AA", "gene=Aa", "gene=aa", "zip=10", "zip=20")
+    data = read("gene,zip,y\nAA,10,0\nAa,020,1\naa,10,1\n", categorical=["gene", "zip"])
+    assert data.features == ("gene=AA", "gene=Aa", "gene=aa", "zip=020", "zip=10")
+
+
+def test_positions_count_the_files_empty_columns(read):
+    assert read(",1,,7,0\n,2,,8,1\n,3,,9,1\n", ignore=2).matrix.tolist() == [[7], [8], [9]]
 
 
 def test_long_columns(read):
@@ -247,6 +262,7 @@ MANY = "".join(f"{k},{k % 7},{'ab'[k % 2]}\n" for k in range(10, 30))
         ("1 1:2\n-1 1:3\n", {"label": 1}, "LIBSVM format"),
     ],
 )
+@pytest.mark.usefixtures("either_way")
 def test_faults_are_named(read, text, options, message):
     with pytest.raises(mm.DataError, match=message):
         read(text, **options)

@@ -14,6 +14,7 @@ from .formats.libsvm import LABEL, SparseRows
 from .labels import label_values, position_of
 from .matching import aligned, encode, has_names, holds_classes, model_features
 from .reader import Columns, find_all, several
+from .spelling import is_number
 from .table import Layout, Table, listed
 
 
@@ -43,7 +44,8 @@ def predict_file(
     ignore: Columns = (),
     drop_missing: bool = False,
 ) -> Predictions:
-    content = read_table(path, layout)
+    categories = (getattr(name, "category", None) or "" for name in model.feature_names or ())
+    content = read_table(path, replace(layout, keep_text=any(map(is_number, categories))))
     source = model.source or Source()
     label_name: str | None
     if isinstance(content, SparseRows):

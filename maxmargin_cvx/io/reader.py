@@ -38,7 +38,8 @@ def read_data(
     The arguments are that command's options. A column is given by name or by position, counted
     from 1. The result has `X` and `y`, and `problem(...)` states a formulation on them.
     """
-    content = read_table(Path(path), Layout(header, separator, decimal, encoding, sheet))
+    layout = Layout(header, separator, decimal, encoding, sheet, bool(several(categorical)))
+    content = read_table(Path(path), layout)
     names: list[str]
     if isinstance(content, SparseRows):
         if label is not None or several(categorical):

@@ -26,6 +26,8 @@ class Layout:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    # Set where a number's spelling matters, as in the category 007.
+    keep_text: bool = False
 
     def __post_init__(self) -> None:
         if self.header is not None and self.header < 0:
@@ -50,6 +52,8 @@ class Table:
     nominal: frozenset[str] = frozenset()
     decimal: str = "."
     decimal_given: bool = False
+    # Every column of the file in order, empty ones included, where some were left out.
+    positions: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
 
     def place(self, row: int) -> str:
@@ -72,8 +76,11 @@ class Table:
             return name
         if str(given).removeprefix("-").isdecimal():
             position = int(given)
+            names = list(self.positions) if position >= 0 and self.positions else names
             if 1 <= abs(position) <= len(names):
-                return names[position - (position > 0)]
+                if (name := names[position - (position > 0)]) not in self.columns:
+                    raise DataError(f"{self.origin}, column {position} is empty.")
+                return name
             raise DataError(
                 f"{self.origin} has no column {position}: "
                 f"its columns are numbered from 1 to {len(names)}."

@@ -15,10 +15,12 @@ from ...errors import DataError
 from ..spelling import is_number
 from ..table import Column, Layout, Table
 from .grid import SAMPLE_ROWS, Row, body_of, find_head, grid_table, later_half
+from .tidy import read_tidy
 
 # In order of preference: a comma is the likeliest to turn up inside a cell.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 SAMPLE_CHARACTERS = 1 << 17
+LARGE_TEXT = 1 << 19
 
 
 def read_delimited(text: str, origin: str, layout: Layout) -> Table:
@@ -30,6 +32,15 @@ def read_delimited(text: str, origin: str, layout: Layout) -> Table:
     head = find_head(rows, origin, layout.header)
     if separator == " ":
         text = _single_spaced(text)
+    if len(text) > LARGE_TEXT and not layout.keep_text:
+        start, data = (
+            _line_start(text, head.first_line),
+            [r for r in rows if r.line >= head.first_line],
+        )
+        if tidy := read_tidy(text, start, data, len(head.names), separator, layout.decimal):
+            columns, decimal = tidy
+            lines = head.first_line + np.arange(len(columns[0]))
+            return grid_table(origin, head, columns, lines, layout, decimal)
     columns, lines = split_rows(text, origin, head.first_line, len(head.names), separator)
     return grid_table(origin, head, columns, lines, layout)
 
@@ -44,9 +55,7 @@ def split_rows(
     escape: str | None = None,
 ) -> tuple[list[Column], Indices]:
     """The cells from `first_line` on, as text, and the line on which each row starts."""
-    start = 0
-    for _ in range(first_line - 1):
-        start = text.index("\n", start) + 1
+    start = _line_start(text, first_line)
     is_quoted = text.find(quote, start) >= 0
     if is_quoted and separator != " " and text.find(" ", start) >= 0 and f" {quote}" in text:
         # Arrow takes a quote for one only at the very start of a cell.
@@ -108,6 +117,13 @@ def split_rows(
     lines = record_lines() if spans_lines else first_line + np.arange(records)
     columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
     return columns, np.delete(lines, np.array(skipped, dtype=np.intp))
+
+
+def _line_start(text: str, line: int) -> int:
+    start = 0
+    for _ in range(line - 1):
+        start = text.index("\n", start) + 1
+    return start
 
 
 def _record_starts(

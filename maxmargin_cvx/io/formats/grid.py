@@ -93,7 +93,12 @@ def find_head(rows: Sequence[Row], origin: str, header_line: int | None) -> Head
 
 
 def grid_table(
-    origin: str, head: Head, columns: list[Column], lines: Indices, layout: Layout
+    origin: str,
+    head: Head,
+    columns: list[Column],
+    lines: Indices,
+    layout: Layout,
+    decimal: str | None = None,
 ) -> Table:
     """The table without its blank rows and its unused columns."""
     columns, lines = without_blank_rows(columns, lines)
@@ -101,7 +106,8 @@ def grid_table(
         raise DataError(f"{origin} has no data rows.")
     kept: dict[str, Column] = {}
     row_names = set()
-    for cell, name, column in zip(head.names, unique_names(head.names), columns, strict=True):
+    names = unique_names(head.names)
+    for cell, name, column in zip(head.names, names, columns, strict=True):
         is_unnamed = not cell or cell.startswith("Unnamed: ")
         if is_unnamed and _is_blank(column[:50]).all() and _is_blank(column).all():
             continue
@@ -119,8 +125,9 @@ def grid_table(
         lines,
         head.has_header,
         frozenset(row_names),
-        decimal=layout.decimal or decimal_mark(list(kept.values())),
+        decimal=layout.decimal or decimal or decimal_mark(list(kept.values())),
         decimal_given=layout.decimal is not None,
+        positions=tuple(names),
         notes=notes,
     )
 
