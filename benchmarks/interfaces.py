@@ -41,7 +41,9 @@ def _starting(folder):
         theirs = best_time(lambda cache=cache: run(THEIRS, cache), budget=2)
         what = f"New process, {n:,} rows, {kernel}"
         yield _row(f"{what}, just installed", timed(lambda c=cache: run(OURS, c))[0], "SVC", theirs)
-        yield _row(f"{what}, later", best_time(lambda c=cache: run(OURS, c), budget=2), "SVC", theirs)
+        yield _row(
+            f"{what}, later", best_time(lambda c=cache: run(OURS, c), budget=2), "SVC", theirs
+        )
 
 
 def _command_line(folder):

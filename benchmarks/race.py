@@ -1,5 +1,6 @@
 """One race: every contender on the same task, each in its own process and under a time cap."""
 
+import ctypes
 import math
 import multiprocessing
 import re
@@ -43,6 +44,8 @@ class Result:
 def peak_megabytes(reset=False):
     """The process's highest resident memory since the last reset. Linux only."""
     if reset:
+        # Freed memory that the allocator still holds would hide the next allocations.
+        ctypes.CDLL(None).malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
@@ -118,7 +121,9 @@ def _work(contender, task, optima, sender):
 
     def try_defaults():
         seconds, error = attempt(None)
-        sender.send({"default_seconds": best_time(lambda: fit(None), seconds), "default_error": error})
+        sender.send(
+            {"default_seconds": best_time(lambda: fit(None), seconds), "default_error": error}
+        )
 
     try:
         if not contender.tolerances:

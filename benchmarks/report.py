@@ -19,7 +19,11 @@ def ratios(results):
     rows = []
     for (group, data, C), race in results.groupby(["group", "data", "C"], sort=False):
         race = race.set_index("contender")
-        peers = race.drop([OURS.name, COLD_SOLVES.name], errors="ignore").dropna(subset="seconds")
+        peers = race.drop([OURS.name, COLD_SOLVES.name], errors="ignore")
+        if peers.seconds.isna().all():
+            # No peer gets there at any tolerance, so not within its default time either.
+            peers = peers.assign(seconds=peers.default_seconds, status="capped")
+        peers = peers.dropna(subset="seconds")
         ours = race.seconds[OURS.name] if race.status[OURS.name] == "ok" else np.nan
         peer = peers.seconds.idxmin() if len(peers) else None
         theirs = peers.seconds[peer] if peer else np.nan
@@ -70,7 +74,9 @@ def markdown(results):
         summary.append(
             [group, _mean(some), f"{_mean(by_data.get_group(lowest))} ({lowest})", _mean(worst)]
         )
-        columns = [f"C = {C}".removesuffix(".0") if C != "path" else "Time" for C in some.C.unique()]
+        columns = [
+            f"C = {C}".removesuffix(".0") if C != "path" else "Time" for C in some.C.unique()
+        ]
         rows = [[data, *map(_cell, one.itertuples()), _mean(one)] for data, one in by_data]
         sections.append(f"### {group}\n\n" + table(["Data", *columns, "Ratio"], rows))
     header = ["Shape", "Geometric mean", "Lowest dataset", "Lowest single C"]

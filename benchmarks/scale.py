@@ -40,7 +40,10 @@ def _measure(form, n, d):
         def solve(rows):
             if form == "RBF kernel":
                 return mm.solve(mm.dual(X[rows], y[rows], kernel="rbf"), progress=False)
-            return mm.solve(mm.soft_margin(X[rows], y[rows]) if rows.stop else mm.soft_margin(X, y), progress=False)
+            return mm.solve(
+                mm.soft_margin(X[rows], y[rows]) if rows.stop else mm.soft_margin(X, y),
+                progress=False,
+            )
 
         solve(slice(10_000))
         matrix = X if sparse.issparse(X) else np.asarray(X)
@@ -52,7 +55,14 @@ def _measure(form, n, d):
         seconds = best_time(lambda: solve(slice(None)), seconds, budget=3)
         size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else matrix.nbytes
     passes = "" if form == "RBF kernel" else f"{seconds / one_pass:,.0f}"
-    return [form, f"{n:,} × {d:,}", duration(seconds), passes, f"{size / 2**20:,.0f}", f"{extra:,.0f}"]
+    return [
+        form,
+        f"{n:,} × {d:,}",
+        duration(seconds),
+        passes,
+        f"{size / 2**20:,.0f}",
+        f"{extra:,.0f}",
+    ]
 
 
 def measure(catalogue):

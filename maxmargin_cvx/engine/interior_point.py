@@ -11,6 +11,7 @@ as μ falls to 0. `multipliers` stacks α on u − α, and `slacks` stacks the s
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,9 @@ class Iterate(NamedTuple):
     promising: bool
 
 
-def interior_point(X: Vector, signs: Vector, upper: Vector, fit_intercept: bool) -> Iterator[Iterate]:
+def interior_point(
+    X: Vector, signs: Vector, upper: Vector, fit_intercept: bool
+) -> Iterator[Iterate]:
     """Every upper bound must be positive."""
     n, d = X.shape
     hard = bool(upper[0] == np.inf)
@@ -57,15 +60,7 @@ def interior_point(X: Vector, signs: Vector, upper: Vector, fit_intercept: bool)
         factor = _factor(A * np.sqrt(weights)[:, None], regulariser)
         shortfall = 1 - A @ w
         mismatch = alpha @ A - penalised * w
-
-        def direction(
-            target: Vector,
-            weights: Vector = weights,
-            factor: Vector = factor,
-            mismatch: Vector = mismatch,
-        ) -> tuple[Vector, Vector]:
-            w_step = lapack.dpotrs(factor, (weights * target) @ A + mismatch)[0]
-            return w_step, sides * (weights * (target - A @ w_step))
+        direction = partial(_direction, A, sides, weights, factor, mismatch)
 
         # The predictor aims at μ = 0. In it, each pair's two relative changes add up to −1.
         _, predicted = direction(shortfall)
@@ -92,7 +87,7 @@ def interior_point(X: Vector, signs: Vector, upper: Vector, fit_intercept: bool)
             rounded = np.where(heading[0], 0.0, alpha)
             if not hard:
                 rounded = np.where(heading[1], upper, rounded)
-            promising = bool(changes <= 1 and (free <= len(w) or gap < 1e-6) or gap < 1e-9)
+            promising = bool((changes <= 1 and (free <= len(w) or gap < 1e-6)) or gap < 1e-9)
             yield Iterate(Point(beta, intercept, rounded), gap, promising)
         else:
             yield Iterate(Point(beta, intercept, alpha), gap, False)
@@ -108,6 +103,14 @@ def interior_point(X: Vector, signs: Vector, upper: Vector, fit_intercept: bool)
         multipliers = multipliers + length * multiplier_step
         slacks = slacks + length * slack_step
         alpha = multipliers[0]
+
+
+def _direction(
+    A: Vector, sides: Vector, weights: Vector, factor: Vector, mismatch: Vector, target: Vector
+) -> tuple[Vector, Vector]:
+    """The Newton steps of w and of the multipliers that would change the margins by `target`."""
+    w_step = lapack.dpotrs(factor, (weights * target) @ A + mismatch)[0]
+    return w_step, sides * (weights * (target - A @ w_step))
 
 
 def _factor(scaled: Vector, regulariser: Vector) -> Vector:

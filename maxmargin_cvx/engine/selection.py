@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from ..program import Point, Program
-from ..proof import certify, refine
+from ..proof import certify
 from ..spaces import Gram, Rows
 from ..watch import Watch
 from .small import by_interior_point, by_refinement
@@ -16,7 +16,7 @@ from .step import Step
 Method = Callable[[Program, Point | None, float], Iterator[Step]]
 
 # Up to here plain NumPy is within a few milliseconds, and nobody has to wait for Numba.
-SMALL_ROWS = 1500
+SMALL_ROWS = 2500
 SMALL_WORK = 3e7
 # Sparse rows with more columns than this go to coordinate descent.
 NEWTON_SPARSE_COLUMNS = 600

@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 from ..arrays import Vector, to_dense
 from ..program import NO_BETA, Point, Program
 from ..proof import refine
-from ..spaces import Rows
+from ..spaces import Gram, Rows
 from .interior_point import interior_point
 from .step import Step
 
@@ -27,9 +27,11 @@ def by_interior_point(program: Program, start: Point | None, tol: float) -> Iter
     explicit = isinstance(space, Rows) and space.d <= len(rows)
     if isinstance(space, Rows):
         X = (space.X if len(rows) == space.n else space.X[rows]).astype(np.float64, copy=False)
-        features = to_dense(X) if explicit else _square_root(to_dense(X @ X.T))
+        matrix = to_dense(X if explicit else X @ X.T)
     else:
-        features = _square_root(space.take(rows).whole())
+        matrix = space.take(rows).whole()
+    features = matrix if explicit else _square_root(matrix)
+    signs, upper = program.signs[rows], program.upper[rows]
 
     def in_full(point: Point) -> Point:
         alpha = np.zeros(program.n)
@@ -39,9 +41,14 @@ def by_interior_point(program: Program, start: Point | None, tol: float) -> Iter
         beta = point.beta if explicit else space.combine(alpha * program.signs)
         return Point(beta, point.intercept, alpha)
 
-    signs, upper = program.signs[rows], program.upper[rows]
     for point, gap, promising in interior_point(features, signs, upper, program.fit_intercept):
         if promising and gap < 1e-2:
+            if not explicit:
+                # The Gram matrix is at hand and quick, but has half the digits of the rows.
+                stored = Program(Gram.stored(matrix), signs, upper, program.fit_intercept)
+                refined, settled = refine(stored, point._replace(beta=NO_BETA), rounds=4)
+                if settled:
+                    yield Step(partial(in_full, refined), True, gap)
             refined, settled = refine(program, in_full(point), rounds=4)
             if settled:
                 yield Step(partial(Point, *refined), True, gap)

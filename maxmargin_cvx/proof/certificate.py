@@ -4,13 +4,14 @@ With functional margins mᵢ = yᵢf(xᵢ), the gap between the primal and the d
 
     ½‖β − Σαᵢyᵢxᵢ‖² + Σ [uᵢ max(0, 1 − mᵢ) − αᵢ(1 − mᵢ)] − β₀ Σαᵢyᵢ,
 
-a sum of terms that each vanish at the optimum, so nothing large is subtracted. The gap alone
-says little about β when C is huge or tiny, so each condition must also hold by itself.
+three terms that each vanish at the optimum. The gap alone says little about β when C is huge or
+tiny, so each KKT condition must also hold by itself.
 """
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from ..spaces import Rows
 
 # A sum of floats is off by up to this share of its terms' total size.
 ROUNDING = 8 * EPSILON
+# Rows are summed in blocks whose temporaries stay in the processor's cache.
+BLOCK_ROWS = 1 << 14
 
 
 def residual_limit(tol: float) -> float:
@@ -52,91 +55,83 @@ class Certificate:
         return self.excess <= 1
 
 
+class Shortfalls(NamedTuple):
+    """What the rows say of the hyperplane scaled by `lift`, through 1 − lift·mᵢ."""
+
+    lift: float
+    objective: float
+    complementarity: float
+    # The worst margin below 1 where αᵢ < uᵢ, and the worst above 1 where αᵢ > 0.
+    under: float
+    over: float
+
+
 def certify(program: Program, point: Point, tol: float) -> Certificate:
-    """Judge a point, after putting it in standard form: see `Certificate.point`.
+    """Judge a point, after putting it in standard form.
 
     The form is: α within its bounds, β exactly 0 if it is only rounding, the intercept at the
     middle of its interval, and the hyperplane scaled so that no rounding shows up as slack.
     """
-    space, signs, upper = program.space, program.signs, program.upper
-    beta, intercept, alpha = point
-    alpha = np.minimum(alpha, upper)
+    space, radius, limit = program.space, program.space.radius, residual_limit(tol)
+    alpha = np.minimum(point.alpha, program.upper)
     np.maximum(alpha, 0.0, out=alpha)
-    signed = alpha * signs
-    total, radius = float(alpha.sum()), space.radius
-    margins = program.scores(Point(beta, intercept, alpha))
-    spread = float(margins.max() - margins.min())
-
+    signed, total = alpha * program.signs, float(alpha.sum())
+    beta, scores = point.beta, program.scores(Point(point.beta, point.intercept, alpha))
+    highest, lowest = float(scores.max()), float(scores.min())
+    spread = highest - lowest
     if isinstance(space, Rows):
         norm = math.sqrt(beta @ beta)
         if norm <= min(1e-11 * total * radius, 1e-9 / radius) and spread <= 1e-9:
-            beta, norm, spread, margins = np.zeros_like(beta), 0.0, 0.0, np.zeros_like(margins)
+            beta, scores, norm, spread = np.zeros_like(beta), np.zeros_like(scores), 0.0, 0.0
     else:
-        norm = math.sqrt(max(signed @ margins, 0.0))
-        if np.abs(margins).max() <= min(ROUNDING * total * radius**2, 1e-9):
+        norm = math.sqrt(max(signed @ scores, 0.0))
+        if max(highest, -lowest) <= min(ROUNDING * total * radius**2, 1e-9):
             norm = spread = 0.0
 
-    can_rise, can_fall = alpha < upper, alpha > 0
-    interval = (intercept, intercept) if program.fit_intercept else (0.0, 0.0)
-    if program.fit_intercept and not (can_rise & can_fall).any():
-        low, high = (ends := intercept_ends(program, alpha, margins))[0].max(), ends[1].min()
-        if math.isfinite(low + high):
-            interval = (float(low), float(high)) if low <= high else (float(low + high) / 2,) * 2
-    intercept = (interval[0] + interval[1]) / 2
+    low, high = _intercept_interval(program, alpha, scores, point.intercept)
+    intercept = (low + high) / 2
+    margins = scores
     margins += intercept
-    margins *= signs
-
-    shortfall = 1 - margins
-    scratch = shortfall * can_rise
-    under = max(float(scratch.max()), 0.0)
-    loss = _loss(program, shortfall, scratch)
-    objective = 0.5 * norm**2 + loss
-    # A margin of 1 − 1e-16 is infeasible for the hard margin, and is costly when C is huge.
-    lift = (1 + 4 * EPSILON * (1 + abs(intercept))) / (1 - under) if under < 1 else 1.0
-    if under > 0 if program.is_hard else (lift - 1) * upper.max() > 1e-4 * tol * objective:
-        lifted = 1 - lift * margins
-        lifted_loss = _loss(program, lifted, scratch)
-        lifted_objective = 0.5 * (lift * norm) ** 2 + lifted_loss
-        if program.is_hard or lifted_objective <= objective * (1 + 1e-3 * tol):
-            shortfall, loss, objective = lifted, lifted_loss, lifted_objective
-        else:
-            lift = 1.0
-    else:
-        lift = 1.0
-    over = max(-float(np.multiply(shortfall, can_fall, out=scratch).min()), 0.0)
+    margins *= program.signs
+    given = _shortfalls(program, alpha, margins, norm, lift=1.0)
+    rows = _lifted(program, alpha, margins, norm, intercept, given, tol)
 
     # β is compared with its own length or, if it is 0, with one too short to move a margin.
     size = max(norm, min(1 / radius, 1e-3 * total * radius)) or 1.0
-    limit = residual_limit(tol)
     if isinstance(space, Rows):
-        if lift != 1:
-            beta, intercept, norm = lift * beta, lift * intercept, lift * norm
-            interval = (lift * interval[0], lift * interval[1])
-            margins *= lift
+        beta, norm = rows.lift * beta, rows.lift * norm
+        low, intercept, high = (rows.lift * value for value in (low, intercept, high))
+        if rows.lift != 1:
+            margins *= rows.lift
         mismatch = np.abs(beta - space.combine(signed))
-        distance = math.sqrt(mismatch @ mismatch)
-        stationarity = distance / size
-        if stationarity > limit:
+        distance = unexplained = math.sqrt(mismatch @ mismatch)
+        if distance > limit * size:
             beyond_rounding = np.maximum(mismatch - ROUNDING * space.magnitude(alpha), 0)
-            stationarity = float(np.linalg.norm(beyond_rounding)) / size
+            unexplained = float(np.linalg.norm(beyond_rounding))
     else:
-        distance, stationarity = (lift - 1) * norm, 0.0
+        distance, unexplained = (rows.lift - 1) * norm, 0.0
 
     imbalance = abs(float(signed.sum())) if program.fit_intercept else 0.0
-    gap = 0.5 * distance**2 + abs(loss - float(alpha @ shortfall)) + abs(intercept) * imbalance
-    if program.is_hard and under >= 1:
-        gap = math.inf
+    gap = distance**2 / 2 + abs(rows.complementarity) + abs(intercept) * imbalance
+    feasible = rows.objective > 0 and not (program.is_hard and given.under >= 1)
     # When all scores are tiny, a margin within 1e-6 of 1 says nothing: judge it against them.
     unit = min(1.0, spread + 4 * ROUNDING / limit) if spread and program.fit_intercept else 1.0
     residuals = {
-        "stationarity": stationarity,
-        "primal_feasibility": under if program.is_hard else 0.0,
+        "stationarity": unexplained / size,
+        "primal_feasibility": given.under if program.is_hard else 0.0,
         "dual_feasibility": max(imbalance - ROUNDING * total, 0) / (min(total, size / radius) or 1),
-        "complementarity": max(over, 0.0 if program.is_hard else under) / unit,
+        "complementarity": max(rows.over, 0.0 if program.is_hard else given.under) / unit,
     }
-    relative_gap = gap / objective if objective > 0 else math.inf
-    standard = Point(beta, intercept, alpha)
-    return Certificate(standard, margins, norm, interval, objective, relative_gap, residuals, tol)
+    return Certificate(
+        Point(beta, intercept, alpha),
+        margins,
+        norm,
+        (low, high),
+        rows.objective,
+        gap / rows.objective if feasible else math.inf,
+        residuals,
+        tol,
+    )
 
 
 def intercept_ends(program: Program, alpha: Vector, scores: Vector) -> tuple[Vector, Vector]:
@@ -149,7 +144,56 @@ def intercept_ends(program: Program, alpha: Vector, scores: Vector) -> tuple[Vec
     )
 
 
-def _loss(program: Program, shortfall: Vector, scratch: Vector) -> float:
+def _intercept_interval(
+    program: Program, alpha: Vector, scores: Vector, given: float
+) -> tuple[float, float]:
+    """One free row pins β₀. With none, every β₀ between the rows' limits is optimal."""
+    if not program.fit_intercept:
+        return 0.0, 0.0
+    if ((alpha > 0) & (alpha < program.upper)).any():
+        return float(given), float(given)
+    lows, highs = intercept_ends(program, alpha, scores)
+    low, high = float(lows.max()), float(highs.min())
+    if not math.isfinite(low + high):
+        return float(given), float(given)
+    return (low, high) if low <= high else ((low + high) / 2, (low + high) / 2)
+
+
+def _shortfalls(
+    program: Program, alpha: Vector, margins: Vector, norm: float, lift: float
+) -> Shortfalls:
+    loss = priced = under = over = 0.0
+    for start in range(0, program.n, BLOCK_ROWS):
+        block = slice(start, start + BLOCK_ROWS)
+        shortfall, multipliers, upper = (
+            1 - lift * margins[block],
+            alpha[block],
+            program.upper[block],
+        )
+        if not program.is_hard:
+            loss += float(upper @ np.maximum(shortfall, 0.0))
+        priced += float(multipliers @ shortfall)
+        under = max(under, float((shortfall * (multipliers < upper)).max()))
+        over = max(over, -float((shortfall * (multipliers > 0)).min()))
+    return Shortfalls(lift, (lift * norm) ** 2 / 2 + loss, loss - priced, under, over)
+
+
+def _lifted(
+    program: Program,
+    alpha: Vector,
+    margins: Vector,
+    norm: float,
+    intercept: float,
+    given: Shortfalls,
+    tol: float,
+) -> Shortfalls:
+    """A margin of 1 − 1e-16 is infeasible for the hard margin, and costly when C is huge."""
+    if not given.under < 1:
+        return given
+    lift = (1 + 4 * EPSILON * (1 + abs(intercept))) / (1 - given.under)
     if program.is_hard:
-        return 0.0
-    return float(program.upper @ np.maximum(shortfall, 0.0, out=scratch))
+        return _shortfalls(program, alpha, margins, norm, lift) if given.under else given
+    if (lift - 1) * program.upper.max() <= 1e-4 * tol * given.objective:
+        return given
+    lifted = _shortfalls(program, alpha, margins, norm, lift)
+    return lifted if lifted.objective <= given.objective * (1 + 1e-3 * tol) else given

@@ -39,7 +39,9 @@ def find_overlap(program: Program, alpha: Vector, seconds: float = np.inf) -> Ve
             features = space.X[rows].astype(np.float64, copy=False)
         else:
             features = space.take(rows).whole()
-        found = _common_point(features, program.signs[rows], program.fit_intercept, alpha[rows], deadline)
+        found = _common_point(
+            features, program.signs[rows], program.fit_intercept, alpha[rows], deadline
+        )
         if found is not None:
             weights = np.zeros(program.n)
             weights[rows] = found

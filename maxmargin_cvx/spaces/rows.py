@@ -26,7 +26,9 @@ class Rows:
         self.n, self.d = map(int, X.shape)
         self.is_sparse = not isinstance(X, np.ndarray)
         self.entries = int(X.nnz if self.is_sparse else X.size)
-        self._block = max((BLOCK_ENTRIES if X.dtype == np.float64 else WIDENED_ENTRIES) // self.d, 1)
+        self._block = max(
+            (BLOCK_ENTRIES if X.dtype == np.float64 else WIDENED_ENTRIES) // self.d, 1
+        )
 
     @classmethod
     def conditioned(cls, X: Matrix, fit_intercept: bool) -> Rows:
@@ -36,9 +38,9 @@ class Rows:
                 return cls(X.astype(np.float64, copy=False))
             X = X.toarray()
         if fit_intercept:
-            sample = X[:: max(len(X) // 32, 1)] if len(X) > 2 else X
+            sample = X[:: max(len(X) // 32, 1)]
             first = sample[0].astype(np.float64)
-            width = np.abs(sample - first).max(axis=0)
+            width = sample.max(axis=0) - sample.min(axis=0)
             far = np.abs(first) > FAR_OFFSET * np.where(width > 0, width, width.max())
             if far.any():
                 centre = first * far
@@ -50,7 +52,7 @@ class Rows:
         """The root-mean-square length of a row, from a sample; 1 if every row is 0."""
         if self.is_sparse:
             return float(np.linalg.norm(self.X.data) / np.sqrt(self.n)) or 1.0
-        sample = self.X if self.n <= 512 else self.X[spaced(self.n, 256)]
+        sample = self.X if self.entries <= WIDENED_ENTRIES else self.X[spaced(self.n, 256)]
         length = np.linalg.norm(sample.astype(np.float64, copy=False))
         return float(length / np.sqrt(len(sample))) or 1.0
 
@@ -77,7 +79,9 @@ class Rows:
 
     def take(self, positions: Indices) -> Rows:
         X = self.X
-        return Rows(X.take(positions, 0) if not self.is_sparse and X.flags.c_contiguous else X[positions])
+        return Rows(
+            X.take(positions, 0) if not self.is_sparse and X.flags.c_contiguous else X[positions]
+        )
 
     def _widened(self, block: slice) -> Vector:
         return np.asarray(self.X[block], dtype=np.float64)

@@ -99,7 +99,9 @@ def relax_block(
         for k in range(size):
             if abs(shortfalls[k]) > goal:
                 i = rows[k]
-                new = min(max(values[k] + BLOCK_RELAXATION * shortfalls[k] / curvatures[i], 0.0), upper[i])
+                new = min(
+                    max(values[k] + BLOCK_RELAXATION * shortfalls[k] / curvatures[i], 0.0), upper[i]
+                )
                 change, values[k] = new - values[k], new
                 if change != 0:
                     updates += 1

@@ -22,8 +22,11 @@ from ..row_access import pack
 from ..step import Step
 from . import loops
 
-P = dict(rho=.03, k=.25, every=4, red=.2, shrink=4, floor=1e-2, start=5, cg=60, slow=.25, per=12, full=1e-4, conc=6, fl2=1e3)
-import os; DEBUG=os.environ.get("DBG")
+# ρ, as a share of the mean ‖xᵢ‖².
+BALANCE_PENALTY = 0.03
+# The pace is judged after this many sweeps, and is slow if the shortfalls have not quartered.
+PACE_SWEEPS = 12
+CONJUGATE_GRADIENT_STEPS = 60
 
 
 def coordinate_descent(program: Program, start: Point | None, tol: float) -> Iterator[Step]:
@@ -41,7 +44,7 @@ class Descent:
             self._recount()
         self.curvatures = loops.squared_norms(self.packed, program.n)
         typical = float(self.curvatures.mean()) or 1.0
-        self.rho = P["rho"] * typical if program.fit_intercept else 0.0
+        self.rho = BALANCE_PENALTY * typical if program.fit_intercept else 0.0
         self.curvatures += self.rho + 1e-12 * typical
         self.mean_upper = float(program.upper.mean())
         self.moves = np.zeros(program.n)
@@ -51,7 +54,7 @@ class Descent:
     def sweeps(self, tol: float) -> Iterator[Step]:
         program, everything = self.program, np.flatnonzero(self.program.upper)
         order, far, visited = everything.copy(), math.inf, 0
-        recheck_below, typical_then, caution, doubt = P["full"], math.inf, 0.7, 10
+        recheck_below, typical_then, caution, doubt = 1e-4, math.inf, 0.7, 10
         for sweep in range(1, 1 << 62):
             balance_before = self.balance
             kept, moved, free, worst, typical, self.balance = loops.sweep(
@@ -59,19 +62,19 @@ class Descent:
                 self.moves, order, self.intercept, self.balance, self.rho, far, sweep,
             )  # fmt: skip
             order, visited = order[:kept], visited + kept
-            far = max(min(worst, P["shrink"] * typical), min(P["floor"], P["fl2"]*typical))
+            far = max(min(worst, 4 * typical), min(1e-2, 300 * typical))
             self.intercept += self.rho * self.balance
             lagging = self.balance * balance_before > 0.8 * balance_before**2
             stuck = free < 20 and lagging and self.rho * abs(self.balance) > tol / 100
             if stuck:
                 self._search_intercept()
-            if sweep >= P["start"] and moved > 1 and (worst > P["conc"] * typical or self.block is not None):
-                self._solve_restless_rows(order, moved, sweep % P["every"] == 0, P["red"] * typical)
+            concentrated = worst > 6 * typical or self.block is not None
+            if concentrated and sweep >= 5 and moved > 1:
+                self._solve_restless_rows(order, moved, renew=sweep % 4 == 0, goal=0.2 * typical)
 
             worst = max(worst, abs(self.rho * self.balance))
             gap = self._estimated_gap(moved * typical, worst)
             done = gap <= caution * tol and worst <= caution * residual_limit(tol)
-            if DEBUG: print(sweep, kept, moved, free, f"{worst:.1e} {typical:.1e} {gap:.1e} {self.balance:.1e}", self.block and len(self.block[0]))
             overlapping = program.is_hard and worst >= 1 and sweep >= doubt
             doubt *= 4 if overlapping else 1
             yield Step(self._point, done or overlapping, gap)
@@ -79,8 +82,8 @@ class Descent:
             if done:
                 caution /= 4
                 self._recount()
-            if sweep % P["per"] == 0:
-                if typical > P["slow"] * typical_then and free > 0.97 * moved > 0:
+            if sweep % PACE_SWEEPS == 0:
+                if typical > typical_then / 4 and free > 0.97 * moved > 0:
                     self._conjugate_gradients()
                 typical_then = typical
             if done or stuck or typical < recheck_below or visited > 15 * len(everything):
@@ -117,7 +120,7 @@ class Descent:
         self.restlessness[order] += recent / (recent.sum() or 1.0)
         if self.block is None or renew:
             # A block of this size costs a fraction of a sweep.
-            affordable = int(P["k"] * math.sqrt(moved * self.rows.entries / program.n))
+            affordable = int(0.25 * math.sqrt(moved * self.rows.entries / program.n))
             size = min(max(affordable, 64), 1000, len(order))
             rows = order[np.argpartition(self.restlessness[order], -size)[-size:]]
             X, signs = self.rows.X[rows], program.signs[rows]
@@ -144,7 +147,7 @@ class Descent:
             (free.n, free.n), lambda s: free.dot(free.combine(s)) + self.rho * s.sum(), dtype=float
         )
         scaling = diags_array(1 / self.curvatures[rows])
-        step = signs * cg(system, errors, rtol=1e-4, maxiter=P["cg"], M=scaling)[0]
+        step = signs * cg(system, errors, rtol=1e-4, maxiter=CONJUGATE_GRADIENT_STEPS, M=scaling)[0]
         for halvings in range(10):
             moved = np.clip(alpha + step / 2**halvings, 0, self.program.upper[rows])
             change = (moved - alpha) * signs
@@ -153,7 +156,6 @@ class Descent:
                 self.alpha[rows] = moved
                 self.beta += beta_change
                 self.balance += balance_change
-                if DEBUG: print("cg", halvings)
                 return
 
     def _recount(self) -> None:

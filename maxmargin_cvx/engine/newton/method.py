@@ -1,33 +1,30 @@
-"""Rounds of the augmented Lagrangian method, each minimised by Newton steps.
+"""Rounds of the augmented Lagrangian method: minimise over (β, β₀), set α ← a, raise σ.
 
-With multipliers α and penalty σ, let a(w) = clip(α + σ(1 − yf(x)), 0, u) for w = (β, β₀). A round
-minimises the piecewise quadratic with the gradient (β − Σaᵢyᵢxᵢ, −Σaᵢyᵢ), then sets α ← a and
-raises σ. (Yan and Li, "An Efficient Augmented Lagrangian Method for Support Vector Machine".)
-
-A sample of the rows supplies the first w. Each round then works only on rows near the margin.
+The method is from Yan and Li, "An Efficient Augmented Lagrangian Method for Support Vector
+Machine". A round smooths the hinge over a width of C/σ, and only the rows within that width
+enter the Hessian. A sample of the rows supplies the first hyperplane, and each later round works
+only on the rows near the margin.
 """
 
-import math, os
+import math
 from collections.abc import Generator, Iterator
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 
-from ...arrays import EPSILON, Vector, spaced
+from ...arrays import EPSILON, spaced
 from ...program import Point, Program
 from ...proof.refine import refine, snap_to_bounds
 from ...spaces import Rows
 from ..step import Step
 from . import loops
 from .hessian import Hessian
+from .inner import MOST_STEPS, Round, minimise
 from .working_set import WorkingSet
 
-P = dict(ratio=10, first=4, eta=0.2, grow=3.5, band=2, stop=2, sig0=10, least=4, work=3, b0=3, trust=.7, fast=10, slow=2, h0=3, chk=3, cr=4, least0=100, carry=1.5, wb=.5, wsig=1, kap=1, wn=1, wband=2)
-DEBUG = os.environ.get("DBG")
-STAT=[0,0]
 MOST_ROUNDS = 300
-MOST_STEPS_A_ROUND = 40
+SAMPLE_RATIO = 10
 
 
 def newton(program: Program, start: Point | None, tol: float) -> Iterator[Step]:
@@ -39,13 +36,6 @@ def newton(program: Program, start: Point | None, tol: float) -> Iterator[Step]:
     yield from solver.rounds(target=1e-3 * tol)
 
 
-class Round(NamedTuple):
-    steps: int
-    switches: int
-    move: float
-    finished: bool
-
-
 class Newton:
     def __init__(self, program: Program) -> None:
         assert isinstance(program.space, Rows)
@@ -55,149 +45,114 @@ class Newton:
         # A row's penalty is in proportion to its weight, as if it were repeated.
         shares = np.ones(n) if program.is_hard else upper / self.largest
         self.everything = self.active = WorkingSet(
-            self.rows, program.signs, upper, shares, np.zeros(n), np.ones(n), np.zeros(n, bool)
+            self.rows, program.signs, upper, shares, np.zeros(n), np.zeros(n), np.zeros(n, bool)
         )
-        self.w = np.zeros(d + 1)
-        self.total = np.zeros(d + 1)
+        self.w, self.total = np.zeros(d + 1), np.zeros(d + 1)
         self.hessian = Hessian(d, program.fit_intercept)
         self.sigma = 0.0
-        self.free = 0
-        self.leap = False
-        self.least = int(P["least"] * min(d, 1000) + P["least0"])
+        # Enough rows to pin the hyperplane several times over.
+        self.least = 4 * min(d, 1000) + 100
 
     def start_from_sample(self) -> Iterator[Step]:
         program, n, d = self.program, self.rows.n, self.rows.d
-        size = int(n / P["ratio"])
-        chosen = spaced(n, size) if size >= P["first"] * d + 100 else np.zeros(0, np.intp)
-        signs, upper = program.signs[chosen], program.upper[chosen] * (n / max(size, 1))
+        size = n // SAMPLE_RATIO
+        chosen = spaced(n, size) if size >= 4 * d + 100 else np.zeros(0, np.intp)
+        signs, upper = program.signs[chosen], program.upper[chosen] * SAMPLE_RATIO
         if not (upper[signs > 0].any() and upper[signs < 0].any()):
-            self.sigma = min(self.largest / P["h0"], P["sig0"] / self.rows.radius**2)
+            self.everything.shortfall = np.ones(n)
+            self.sigma = self._gentle_sigma()
             return
         sample = Newton(Program(self.rows.take(chosen), signs, upper, program.fit_intercept))
-
-        def sample_point() -> Point:
-            return Point(sample.w[:-1].copy(), sample.w[-1], np.zeros(n))
-
-        for steps in sample.start_from_sample(), sample.rounds(0, P["stop"] * math.sqrt(d * size)):
-            for _ in steps:
-                yield Step(sample_point)
-        self.w, self.sigma = sample.w, P["carry"] * sample.sigma * size / n
+        for _ in chain(sample.start_from_sample(), sample.rough_rounds()):
+            yield Step(lambda: Point(sample.w[:-1].copy(), sample.w[-1], np.zeros(n)))
+        self.w, self.sigma = sample.w, 1.5 * sample.sigma / SAMPLE_RATIO
         everything, width = self.everything, self.largest / self.sigma
         everything.measure(self.w)
         if width <= 2:
             np.multiply(everything.shortfall > 0, program.upper, out=everything.alpha)
             self._recount()
-        self.active = everything.narrowed(P["wb"]*min(width, 1e3) + P["b0"] * math.sqrt(d / size), self.least)
+            # A sample's margins are off by about √(d/size).
+            self.active = everything.narrowed(width / 2 + 3 * math.sqrt(d / size), self.least)
 
     def start_from(self, start: Point) -> None:
         self.w = np.append(start.beta, start.intercept)
         self.everything.alpha = start.alpha.copy()
         self.everything.measure(self.w)
         self._recount()
-        self.sigma = min(self.largest / P["h0"], P["sig0"] / self.rows.radius**2)
-        if not start.alpha.any():
+        heaviest, n = float(start.alpha.max()), self.rows.n
+        if not heaviest:
+            self.sigma = self._gentle_sigma()
             return
-        n, d = self.rows.n, self.rows.d
-        distances = np.abs(self.everything.shortfall[spaced(n, 2000)])
-        width = max(float(np.quantile(distances, min(P["wn"] * math.sqrt(d / n), 0.5))), 1e-3)
-        heaviest = float(start.alpha.max())
-        self.sigma = P["wsig"] * heaviest / width
-        self.leap = heaviest == self.largest
-        self.active = self.everything.narrowed(P["wband"] * width, self.least)
+        distances = np.sort(np.abs(self.everything.shortfall[:: max(n // 2000, 1)]))
+        band = max(distances[int(len(distances) * min(math.sqrt(self.rows.d / n), 0.5))], 1e-3)
+        self.sigma = 15 * heaviest / band
+        self.active = self.everything.narrowed(2 * band, self.least)
 
-    def rounds(self, target: float, enough_free: float = 0.0) -> Iterator[Step]:
-        """Until no margin breaches complementarity by more than `target`.
+    def rough_rounds(self) -> Iterator[Step]:
+        """A sample stops at some √(dn) free rows: a sharper answer would only fit its noise."""
+        for _ in range(MOST_ROUNDS):
+            last, breach = yield from self._round(EPSILON)
+            enough = last.free <= 2 * math.sqrt(self.rows.d * self.rows.n) or breach < 1e-3
+            if (last.finished and enough) or self._overlap_suspected(30):
+                return
+            self._prepare_next(last, self._check_rows_left_out(EPSILON, finishing=False))
 
-        A sample stops sooner, at `enough_free` rows: a sharper answer would only fit its noise.
-        """
+    def rounds(self, target: float) -> Iterator[Step]:
+        """Until no margin breaches complementarity by more than `target`."""
         doubt = 30.0
         for _ in range(MOST_ROUNDS):
-            last = yield from self._minimise(max(target / 10, EPSILON))
-            active = self.active
-            breach = loops.worst_breach(active.alpha, active.upper, active.shortfall)
-            if DEBUG: print(f"n{self.rows.n} w{active.rows.n} h{self.largest/self.sigma:.1e} {last} F{self.free} br{breach:.1e} band{active.band:.1e}")
-            if enough_free and last.finished and (self.free <= enough_free or breach < 1e-3):
-                return
-            done = last.finished and breach <= target
-            crossed = 0
-            while active.parent is not None and (
-                (done and not crossed and active.parent is not self.everything)
-                or active.drift > active.band / P["chk"]
-                or active.work > P["work"] * active.parent.rows.n
-            ):
-                active, newly = active.widened(self.w, max(target, 16 * EPSILON))
-                crossed += newly
-                if DEBUG: print("   up", active.rows.n, newly)
-            self.active = active
+            last, breach = yield from self._round(max(target / 10, EPSILON))
+            done = last.finished and breach <= max(target, 4 * EPSILON)
+            crossed = self._check_rows_left_out(target, finishing=done)
             if done and not crossed:
                 yield Step(self._final_point, promising=True)
-                # The certificate has refused it: for rows left out, or else for rounding.
-                if active.parent is not None:
-                    self.active, crossed = active.widened(self.w, max(target, 16 * EPSILON))
-                    active = self.active
+                # The certificate has refused it: for a row left out, or else for rounding.
+                if self.active is not self.everything:
+                    self.active, crossed = self.active.widened(self.w, target)
                 self._recount()
                 if not crossed:
                     yield Step(partial(Point, *refine(self.program, self._point(), 3)[0]), True)
-                    if target < EPSILON / 100:
+                    if (target := target / 100) < EPSILON / 1e4:
                         return
-                    target /= 100
             elif self._overlap_suspected(doubt):
-                if enough_free:
-                    return
                 doubt *= 30
                 yield Step(self._point, promising=True)
-            if last.finished and crossed <= self.free / P["cr"]:
-                self.sigma *= 30 if last.switches == 0 else P["fast"] if last.steps <= 2 else P["grow"] if last.steps <= 12 else P["slow"]
-                if self.leap:
-                    self.sigma = max(self.sigma, min(self.largest / (P["kap"] * last.move + 1e-300), 1e4 * self.sigma))
-                    self.leap = False
-            elif last.steps >= MOST_STEPS_A_ROUND:
-                self.sigma /= 2
-            self.active = active.narrowed(P["band"] * last.move, self.least)
+            self._prepare_next(last, crossed)
 
-    def _minimise(self, negligible: float) -> Generator[Step, None, Round]:
-        active, sigma, w, hessian = self.active, self.sigma, self.w, self.hessian
-        signs, upper, shares, alpha = active.signs, active.upper, active.shares, active.alpha
-        trial = alpha + sigma * shares * active.shortfall
-        multipliers, travelled = alpha.copy(), np.zeros(len(alpha))
-        steps = switches = 0
-        finished, length, decrease, stride, move = False, 0.0, math.inf, math.inf, 0.0
-        while True:
-            switched, self.free, multiplier_move = loops.update_multipliers(
-                active.packed, signs, upper, shares, alpha, trial, multipliers, self.total,
-                active.scratch,
-            )  # fmt: skip
-            hessian.note(active, multipliers, switched, self.free)
-            switches += switched
-            if steps:
-                exact = (switched == 0 and length == 1) or stride <= negligible
-                finished = exact or decrease <= P["eta"] * multiplier_move / sigma
-                strayed = active.drift + move > P["trust"] * active.band
-                if finished or strayed or steps >= MOST_STEPS_A_ROUND:
-                    break
-            descent = self.total - w
-            # With no free row, an imbalance that is only rounding would push β₀ without end.
-            flat = not self.free and abs(self.total[-1]) <= 1e-9 * self.largest < math.inf
-            descent[-1] = self.total[-1] if self.program.fit_intercept and not flat else 0.0
-            step = hessian.step(active, multipliers, self.free, sigma, descent)
-            slope = -float(descent @ step)
-            if not slope < 0:
-                finished = True
-                break
-            rates = active.rows.dot(step[:-1])
-            length, stride, move = loops.line_search(
-                rates, step, slope, sigma, active.band, signs, upper, shares, trial, travelled
-            )
-            w += length * step
-            decrease = -slope * max(length, 1)
-            steps += 1
-            STAT[0] += 1; STAT[1] += active.rows.n
-            yield Step(self._point)
-        active.alpha = multipliers
-        active.shortfall -= travelled
-        active.drift += move
-        active.work += steps * active.rows.n
-        return Round(steps, switches, move, finished)
+    def _round(self, negligible: float) -> Generator[Step, None, tuple[Round, float]]:
+        active, step = self.active, Step(self._point)
+        last = yield from minimise(
+            active, self.hessian, self.w, self.total, self.sigma, negligible, step
+        )
+        return last, loops.worst_breach(active.alpha, active.upper, active.shortfall)
+
+    def _check_rows_left_out(self, allowed: float, finishing: bool) -> int:
+        """Widen each working set that has drifted, or has cost more than a look at its parent.
+
+        A finished one widens too, but leaves the look at all rows to the certificate.
+        """
+        crossed = 0
+        while (parent := self.active.parent) is not None and (
+            (finishing and not crossed and parent is not self.everything)
+            or self.active.drift > self.active.band / 3
+            or self.active.work > 3 * parent.rows.n
+        ):
+            self.active, newly = self.active.widened(self.w, allowed)
+            crossed += newly
+        return crossed
+
+    def _prepare_next(self, last: Round, crossed: int) -> None:
+        """The easier the round was, the faster σ grows."""
+        if last.finished and 4 * crossed <= last.free:
+            growth = 10 if last.steps <= 2 else 3.5 if last.steps <= 12 else 2
+            self.sigma *= growth if last.switches else 30
+        elif last.steps == MOST_STEPS:
+            self.sigma /= 2
+        self.active = self.active.narrowed(2 * last.move, self.least)
+
+    def _gentle_sigma(self) -> float:
+        """Small enough that the first round, from nothing, is nearly a least-squares fit."""
+        return min(self.largest / 3, 10 / self.rows.radius**2)
 
     def _overlap_suspected(self, doubt: float) -> bool:
         """At the hard margin's optimum Σα = ‖β‖². On overlapping classes α outgrows it."""
@@ -216,6 +171,6 @@ class Newton:
         return Point(self.w[:-1].copy(), float(self.w[-1]), self.active.full_alpha())
 
     def _final_point(self) -> Point:
-        point = self._point()
-        snap_to_bounds(point.alpha, self.program.upper, self.program.free_rows(point.alpha))
-        return point
+        alpha, upper = self.active.alpha, self.active.upper
+        snap_to_bounds(alpha, upper, np.flatnonzero((alpha > 0) & (alpha < upper)))
+        return self._point()

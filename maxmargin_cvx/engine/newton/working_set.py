@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Indices, Mask, Vector
+from ...arrays import EPSILON, Indices, Mask, Vector
 from ...spaces import Rows
 from ..row_access import Packed, pack
 from . import loops
@@ -83,7 +83,7 @@ class WorkingSet:
         parent.measure(w)
         parent.shortfall[self.positions] = 0
         crossed = loops.pin_crossed(
-            parent.alpha, parent.upper, parent.shortfall, parent.pinned, allowed
+            parent.alpha, parent.upper, parent.shortfall, parent.pinned, max(allowed, 16 * EPSILON)
         )
         parent.shortfall[self.positions] = self.shortfall
         parent.drift += self.drift
