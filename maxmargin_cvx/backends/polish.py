@@ -63,10 +63,11 @@ def measure(form: StandardForm, pair: Pair, reach: float = 1.0, strict: bool = T
     gradient = beyond_rounding(_gradient(form, x, z), column_terms)
     weight = np.sqrt(cones.pooled(z * z))
     product = beyond_rounding(cones.pooled(z * s), weight * row_terms)
+    outside = beyond_rounding(z - cones.project_dual(z), weight)
     residuals = {
         "stationarity": worst(gradient, column_size),
         "primal_feasibility": worst(beyond_rounding(cones.violation(s), row_terms), row_size),
-        "dual_feasibility": worst(beyond_rounding(z - cones.project_dual(z), weight), weight),
+        "dual_feasibility": worst(outside, weight if strict else weight + weight.max()),
         "complementarity": worst(product, weight * row_size),
     }
     # The primal objective less the dual one is zᵀs + xᵀ(Px + q + Aᵀz).

@@ -1,10 +1,11 @@
 """One solve's calls to one CVXPY solver: options, silence, failures, and the time they took."""
 
 import math
+import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import cvxpy as cp
@@ -18,6 +19,15 @@ from .table import BACKENDS, Backend
 # With no time limit from the user, one call gets this long, plus so much per matrix entry.
 PATIENCE_SECONDS = 10.0
 PATIENCE_PER_ENTRY = 1e-3
+
+# These solvers catch Ctrl-C themselves, and each has its own way to say so.
+_CATCH_CTRL_C: dict[str, Callable[[Any], bool]] = {
+    "osqp": lambda raw: raw.info.status == "interrupted",
+    "scs": lambda raw: raw["info"]["status_val"] == -5,
+    "ecos": lambda raw: raw["info"]["exitFlag"] == -4,
+}
+# They swap the process's handler in and out. Two at once would leave the wrong one behind.
+_SIGNAL_HANDLER = threading.Lock()
 
 
 class Session:
@@ -75,15 +85,16 @@ class Session:
     ) -> Any:
         """CVXPY's `solve` in its separate steps, which issue no warnings."""
         self.calls += 1
+        turn = _SIGNAL_HANDLER if self.backend.name in _CATCH_CTRL_C else nullcontext()
         try:
-            with self.timing("solver"), quiet():
+            with turn, self.timing("solver"), quiet():
                 # The others gain nothing from a warm start, and would keep their old options.
                 warm = self.backend.method == "ADMM"
                 raw = chain.solve_via_data(problem, data, warm, False, options)
         except (cp.SolverError, ValueError) as error:
             self.status = f"error ({error})"
             return None
-        if _interrupted(self.backend, raw):
+        if self.backend.name in _CATCH_CTRL_C and _CATCH_CTRL_C[self.backend.name](raw):
             raise KeyboardInterrupt
         with self.timing("modelling"):
             result = chain.invert(raw, inverse)
@@ -124,12 +135,3 @@ class Session:
         modelling, solver, proof = (self._seconds[p] for p in ("modelling", "solver", "proof"))
         details.setdefault("reason", self.reason)
         return Outcome(certificate, run, modelling, solver, proof, **details)
-
-
-def _interrupted(backend: Backend, raw: Any) -> bool:
-    """These solvers catch Ctrl-C themselves, and return it as a status."""
-    if backend.name == "osqp":
-        return bool(raw.info.status == "interrupted")
-    if backend.name == "scs":
-        return bool(raw["info"]["status_val"] == -5)
-    return backend.name == "ecos" and raw["info"]["exitFlag"] == -4

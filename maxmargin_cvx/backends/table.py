@@ -54,7 +54,7 @@ class Backend:
     def options(self, accuracy: float, seconds: float, size: int) -> dict[str, Any]:
         """`size` counts variables and constraints: an active set changes one at a time."""
         options = {**self.fixed_options, **dict.fromkeys(self.tolerances, accuracy)}
-        options[self.iteration_option] = self.iterations + 10 * size * (self.method == "active set")
+        options[self.iteration_option] = self.iterations + 50 * size * (self.method == "active set")
         if self.time_option is not None:
             # OSQP and SCS read 0 as no limit.
             options[self.time_option] = min(max(seconds, 1e-3), 1e9)
