@@ -24,7 +24,9 @@ def solve_natively(program: Program, tol: float, watch: Watch, start: Point | No
                 best = certificate
             if program.is_hard and not certificate.margins.min() > 0 and not watch.expired:
                 # The classes may yet prove separable: search only as long as the solve has run.
-                seconds = watch.remaining if engine.exhausted else min(watch.remaining, watch.elapsed)
+                seconds = (
+                    watch.remaining if engine.exhausted else min(watch.remaining, watch.elapsed)
+                )
                 weights = find_overlap(program, point.alpha, seconds)
                 if weights is not None:
                     raise NotSeparableError(weights, program.fit_intercept)

@@ -13,7 +13,7 @@ from ..errors import SolveError
 from ..formulations import Problem, Statement
 from ..program import Point, Program
 from ..proof import Certificate, certify
-from ..proof.certificate import intercept_ends
+from ..proof.evidence import intercept_ends
 from .polish import Measure
 
 ROUNDING = 1e-12

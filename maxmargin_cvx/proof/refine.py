@@ -5,7 +5,8 @@ import numpy as np
 from ..arrays import EPSILON, Indices, Vector
 from ..program import Point, Program
 from ..spaces import Rows
-from .certificate import ROUNDING, intercept_ends
+from .certificate import ROUNDING
+from .evidence import intercept_ends
 from .face import solve_face
 
 
