@@ -12,6 +12,8 @@ Names = tuple[Hashable, ...] | None
 
 NOT_CONVERTIBLE = (TypeError, ValueError, OverflowError)
 SEARCHED_ROWS = 1024
+# β and the solver's work vectors hold a number for every column, even an empty one.
+MOST_COLUMNS = 1 << 25
 
 
 def column_names(X: Any) -> Names:
@@ -132,6 +134,11 @@ def _require_table(shape: tuple[int, ...]) -> None:
         raise DataError(
             f"X must have one row per example and one column per feature, but its shape is "
             f"{shape}. For a single feature use X.reshape(-1, 1); for a single row, [X]."
+        )
+    if shape[1] > MOST_COLUMNS:
+        raise DataError(
+            f"X has {shape[1]:,} columns, so β alone would take {8e-9 * shape[1]:,.1f} GB. "
+            f"The limit is {MOST_COLUMNS:,}: drop the empty columns, or hash into fewer."
         )
 
 

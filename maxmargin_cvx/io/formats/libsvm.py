@@ -10,13 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...arrays import Indices, Matrix, Vector
+from ...data.containers import MOST_COLUMNS
 from ...data.features import LARGEST_VALUE
 from ...errors import DataError
 from ..table import Column, Table
 
 LABEL = "label"
-# β and the solver's work vectors hold a number for every index up to the largest.
-LARGEST_INDEX = 1 << 25
 
 _PAIR = r"\d{1,18}:[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _LINE = re.compile(r"[^\s:;]+(\s+(qid|-?\d+):[^\s:;]+)+")
@@ -96,14 +95,15 @@ def read_libsvm(text: str, origin: str) -> SparseRows:
         require(is_pair, "is not index:value, with a whole number and a number such as 0.5")
         raise DataError(f"{origin} is not in LIBSVM format: {error}") from error
     require(indices >= 0, "has a negative index")
-    require(indices <= LARGEST_INDEX, f"has an index past the limit of {LARGEST_INDEX:,}")
+    content = SparseRows(labels, rows, indices, values)
+    fits = indices < MOST_COLUMNS + content.first_index
+    require(fits, f"has an index past the limit of {MOST_COLUMNS:,} features")
     require(np.abs(values) <= LARGEST_VALUE, f"is missing, infinite or past {LARGEST_VALUE:g}")
-    places = rows * (LARGEST_INDEX + 1) + indices
+    places = rows * (MOST_COLUMNS + 1) + indices
     if not (np.diff(places) > 0).all():
         is_first = np.zeros(len(places), dtype=bool)
         is_first[np.unique(places, return_index=True)[1]] = True
         require(is_first, "repeats an index of its line")
-    content = SparseRows(labels, rows, indices, values)
     labels.notes.append(f"LIBSVM format, with features numbered from {content.first_index}.")
     return content
 
