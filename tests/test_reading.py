@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -139,6 +140,35 @@ def test_binary_formats(read, tmp_path):
         assert (data.matrix.tolist(), data.y.tolist()) == (X, Y)
     assert workbook.lines.tolist() == [4, 5, 6, 7, 8, 9]
     assert mm.read_data(tmp_path / "rows.XLSX", sheet="second").y.tolist() == Y[:3]
+
+
+@pytest.mark.parametrize("suffix", ["xls", "xlsb", "ods"])
+def test_other_workbooks(suffix):
+    """Each holds a title, a blank row, and then the cells of CLEAN."""
+    data = mm.read_data(Path(__file__).parent / "workbooks" / f"rows.{suffix}")
+    assert (data.matrix.tolist(), data.y.tolist()) == (X, Y)
+    assert data.lines.tolist() == [4, 5, 6, 7, 8, 9]
+
+
+@pytest.mark.parametrize(
+    ("error", "message"), [("#DIV/0!", "is not a number"), ("#N/A", "missing")]
+)
+def test_a_formulas_error_means_the_same_in_a_workbook_as_in_csv(read, tmp_path, error, message):
+    with pd.ExcelWriter(tmp_path / "rows.xlsx", engine="xlsxwriter") as book:
+        pd.read_csv(io.StringIO(CLEAN)).to_excel(book, sheet_name="rows", index=False)
+        book.sheets["rows"].write_formula("B4", "=1/0", None, error)
+    with pytest.raises(mm.DataError, match=message):
+        mm.read_data(tmp_path / "rows.xlsx")
+    with pytest.raises(mm.DataError, match=message):
+        read(CLEAN.replace("52", error))
+
+
+@pytest.mark.parametrize("mark", ["?", "NA", "NaN", "n/a", " ? ", "Null", "-"])
+@pytest.mark.usefixtures("either_way")
+def test_a_row_of_missing_values_is_not_a_blank_row(read, mark):
+    text = f"x,y\n1,0\n2,1\n\n{mark},{mark}\n3,0\n{mark},1\n4,1\n5,0\n"
+    data = read(text, drop_missing=True)
+    assert (data.lines.tolist(), data.rows.tolist()) == ([2, 3, 6, 8, 9], [0, 1, 3, 5, 6])
 
 
 @pytest.mark.usefixtures("either_way")

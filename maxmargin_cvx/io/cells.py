@@ -15,6 +15,7 @@ from .spelling import (
     ANY_NUMBER,
     GROUP_MARKS,
     MISSING,
+    MISSING_AS_WRITTEN,
     NO_NUMBER,
     category_key,
     number_pattern,
@@ -129,7 +130,7 @@ _NUMERIC_TYPES = (
 
 
 def _plain_numbers(column: Column, decimal: str) -> Vector | None:
-    """The quick way, for a column in which every cell is an ordinary number."""
+    """The quick way, for a column in which every cell is an ordinary number or missing."""
 
     def convert(cells: Column) -> Vector | None:
         if decimal == ",":
@@ -137,8 +138,10 @@ def _plain_numbers(column: Column, decimal: str) -> Vector | None:
             swapped = pa.py_buffer(text.to_pybytes().translate(_SWAP_MARKS))
             buffers = [validity, offsets, swapped]
             cells = pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
-        values = _floats(cells)
-        return _floats(pc.ascii_trim_whitespace(cells)) if values is None else values
+        if (values := _floats(cells)) is not None:
+            return values
+        cells = pc.ascii_trim_whitespace(cells)
+        return _floats(pc.if_else(pc.is_in(cells, pa.array(MISSING_AS_WRITTEN)), None, cells))
 
     # A conversion that fails in every cell is slow, so a few cells go first.
     if len(column) > 1000 and convert(column.take(np.arange(50))) is None:

@@ -33,12 +33,16 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     from charset_normalizer import from_bytes
 
     encodings = [encoding.lower().removesuffix("-sig")] if encoding else ENCODINGS
-    # Tables look nothing like prose, so no text that decodes is turned down for its looks.
-    matches = from_bytes(
-        read_bytes(path), cp_isolation=encodings, threshold=100, preemptive_behaviour=False
-    )
-    # For the same reason its ranking is no guide: what is valid UTF-8 is UTF-8.
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    # A table looks nothing like prose, so next to nothing of it is judged by its looks: the first
+    # encoding that fits all of its bytes is taken.
+    match = from_bytes(
+        read_bytes(path),
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        cp_isolation=encodings,
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
         raise DataError(
             f"{path} is not text in {' or '.join(encodings)}. "

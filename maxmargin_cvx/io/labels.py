@@ -57,7 +57,7 @@ def two_classes(
     chosen = sorted(set(chosen), key=values.__getitem__)
     if len(chosen) == len(values):
         raise DataError(f"--positive names every value of {what}, which leaves only one class.")
-    is_positive = np.isin(column.codes, chosen)
+    is_positive = np.isin(np.arange(len(values)), chosen)[column.codes]
     if len(values) == 2:
         return np.array([values[1 - chosen[0]], values[chosen[0]]]), is_positive, ()
     names = tuple(str(values[code]) for code in chosen)

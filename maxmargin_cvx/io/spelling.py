@@ -4,6 +4,8 @@ import re
 import unicodedata
 
 MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>")
+# The same in the cases that programs write, for Arrow's quick, exact comparison.
+MISSING_AS_WRITTEN = sorted({"NaN", *MISSING, *map(str.upper, MISSING)})
 # Among words these can be categories. Among numbers they stand for a missing one.
 NO_NUMBER = ("-", "--", "–", "—", ".", "none")
 GROUP_MARKS = " '’\u00a0\u202f"

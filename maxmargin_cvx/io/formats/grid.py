@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...arrays import Indices
+from ...arrays import Indices, Mask
 from ...errors import DataError
 from ..cells import decimal_mark
 from ..spelling import is_number, is_word
@@ -140,15 +140,17 @@ def without_blank_rows(columns: list[Column], lines: Indices) -> tuple[list[Colu
         blank = blank[_is_blank(column.take(blank))]
     if not len(blank):
         return columns, lines
-    rows = pa.array(np.delete(np.arange(len(lines)), blank))
-    return [column.take(rows) for column in columns], lines[np.asarray(rows)]
+    kept = np.ones(len(lines), dtype=bool)
+    kept[blank] = False
+    rows = pa.array(np.flatnonzero(kept))
+    return [column.take(rows) for column in columns], lines[kept]
 
 
-def _is_blank(column: Column) -> np.ndarray:
-    blank = (
-        pc.utf8_is_space(column).fill_null(True) if column.type == "string" else column.is_null()
-    )
-    return np.asarray(blank, dtype=bool)
+def _is_blank(column: Column) -> Mask:
+    if column.type != "string":
+        return np.asarray(column.is_null(), dtype=bool)
+    blank = pc.or_(pc.utf8_is_space(column), pc.equal(column, ""))
+    return np.asarray(blank.fill_null(True), dtype=bool)
 
 
 def _header(

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ..cells import decimal_mark
+from ..spelling import MISSING_AS_WRITTEN
 from ..table import Column
 from .grid import Row
 
@@ -29,19 +30,20 @@ def read_tidy(
     if width > MOST_COLUMNS or any(len(row.cells) != width for row in sample):
         return None
     decimal = decimal or decimal_mark([pa.array([c for row in sample for c in row.cells])])
-    is_plain = re.compile(rf"(-?\d+([{decimal}]\d+)?([eE][+-]?\d+)?)?").fullmatch
-    types = {
-        str(position): pa.float64() if any(cells) and all(map(is_plain, cells)) else pa.string()
-        for position, cells in enumerate(zip(*(row.cells for row in sample), strict=True))
-    }
+    is_plain = re.compile(rf"-?\d+([{decimal}]\d+)?([eE][+-]?\d+)?").fullmatch
+    types = {}
+    for position, cells in enumerate(zip(*(row.cells for row in sample), strict=True)):
+        present = [cell for cell in cells if cell not in MISSING_AS_WRITTEN]
+        # The last column stays text, so that a row of missing numbers is not taken for a blank one.
+        is_numeric = present and all(map(is_plain, present)) and position < width - 1
+        types[str(position)] = pa.float64() if is_numeric else pa.string()
     reading = pyarrow.csv.ReadOptions(
         column_names=list(types), use_threads=False, block_size=1 << 30
     )
     parsing = pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False)
     converting = pyarrow.csv.ConvertOptions(
         column_types=types,
-        strings_can_be_null=True,
-        null_values=[""],
+        null_values=MISSING_AS_WRITTEN,
         decimal_point=decimal,
         check_utf8=False,
     )

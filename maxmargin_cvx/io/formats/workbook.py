@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from ...errors import DataError
 from ..files import read_bytes, reason
@@ -14,8 +15,6 @@ from .grid import SAMPLE_ROWS, Row, find_head, grid_table
 
 
 def read_workbook(path: Path, layout: Layout) -> Table:
-    from python_calamine import CalamineError, CalamineWorkbook
-
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
         names = book.sheet_names
@@ -28,7 +27,7 @@ def read_workbook(path: Path, layout: Layout) -> Table:
         sheet = next((sheet for sheet in sheets if sheet.height and sheet.width > 1), None)
     except CalamineError as error:
         raise DataError(f"{path} is not a workbook that can be read: {reason(error)}.") from error
-    grid = [] if sheet is None else sheet.to_python(skip_empty_area=False)
+    grid = [] if sheet is None else sheet.to_python(skip_empty_area=False, preserve_errors=True)
     sample = enumerate(grid[: SAMPLE_ROWS + (layout.header or 0)], start=1)
     rows = [Row(line, [_text(value) for value in values]) for line, values in sample]
     rows = [row for row in rows if any(row.cells)]
@@ -49,4 +48,6 @@ def _column(values: tuple[Any, ...]) -> Column:
 
 
 def _text(value: Any) -> str:
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return value.value if isinstance(value, CellError) else str(value).strip()
