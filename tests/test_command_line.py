@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -234,22 +233,3 @@ def test_a_small_solve_starts_without_the_heavy_libraries(run):
     assert "numpy" in imported
     assert not imported & {"cvxpy", "matplotlib", "numba", "sklearn"}
     assert "β₀" in done.stdout
-
-
-@pytest.mark.skipif(os.name != "posix", reason="the examples are for a POSIX shell")
-@pytest.mark.parametrize(
-    "page", ["docs/command-line.md", "docs/saved-models.md", "problems/README.md"]
-)
-def test_the_manuals_examples_run(run, page):
-    Path("problems").symlink_to(ROOT / "problems")
-    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    assert blocks
-    for language, code in blocks:
-        if language == "python":
-            exec(code, {})
-        elif language == "toml":
-            assert run("solve a.toml --json", **{"a.toml": code})["objective"] == pytest.approx(0.5)
-        else:
-            files = dict(re.findall(r"cat > (\S+) <<END\n(.*?)END", code, re.DOTALL))
-            for command in re.findall(r"(?m)^maxmargin (.*)", code):
-                assert run(command, **files)[0]

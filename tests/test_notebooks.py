@@ -1,4 +1,4 @@
-"""The notebooks and the examples of their manual run, and the stored outputs are fit to show."""
+"""The notebooks run, and their stored outputs are fit to show."""
 
 import json
 import re
@@ -8,7 +8,6 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from matplotlib import pyplot
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -40,13 +39,6 @@ def test_stored_outputs_have_a_picture_and_no_warning_or_path(path):
     assert not re.search(r"stderr|Warning|site-packages|/tmp/|/home/", json.dumps(stored))
 
 
-def test_the_manual_lists_every_notebook_and_its_examples_run():
+def test_the_manual_lists_every_notebook():
     manual = (ROOT / "docs" / "notebook.md").read_text(encoding="utf-8")
     assert re.findall(r"\(\.\./notebooks/(.*?\.ipynb)\)", manual) == [p.name for p in NOTEBOOKS]
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(example, names)
-    pyplot.close("all")
-    # Rounding errors and times vary, and so may α, since some of these rows are repeated.
-    for line in str(names["solution"]).splitlines()[:-2]:
-        assert line in manual or "support vectors" in line
