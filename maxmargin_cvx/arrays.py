@@ -1,6 +1,6 @@
 """Names for the array types that every layer passes around."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,15 @@ Matrix: TypeAlias = Any
 EPSILON = float(np.finfo(np.float64).eps)
 
 
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """A view that refuses writes."""
+def is_lazy(value: Any) -> bool:
+    """Whether this is a Dask collection, found without importing Dask."""
+    return hasattr(type(value), "__dask_graph__")
+
+
+def read_only(array: Any) -> NDArray[Any]:
+    """A view that refuses writes. What is not a NumPy array passes as it is."""
+    if not isinstance(array, np.ndarray):
+        return cast(NDArray[Any], array)
     view = array.view()
     view.flags.writeable = False
     return view
@@ -36,4 +43,5 @@ def spaced(count: int, most: int) -> Indices:
         return np.arange(count)
     order = np.arange(most)
     starts = np.arange(most + 1) * count // most
-    return starts[:-1] + (np.modf(order * 0.6180339887498949)[0] * np.diff(starts)).astype(np.intp)
+    within = order * 0.6180339887498949 % 1 * np.diff(starts)
+    return np.asarray(starts[:-1] + within, np.intp)

@@ -1,12 +1,12 @@
 """The fitted rule sign f(x): all that prediction needs."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from .arrays import Indices, Labels, Matrix, Vector
+from .arrays import Indices, Labels, Matrix, Vector, is_lazy
 from .data import column_names, match_columns
 from .spaces import Kernel, Rows
 from .spaces.gram import kernel_scores
@@ -72,6 +72,8 @@ class Classifier:
     source: Source | None = None
 
     def decision_function(self, X: Any) -> Vector:
+        if is_lazy(X):
+            return self._lazily(self.decision_function, X, np.float64)
         if self._needs_encoding(X):
             from .io.matching import encode_frame
 
@@ -86,7 +88,15 @@ class Classifier:
         return np.asarray(scores + self.intercept)
 
     def predict(self, X: Any) -> Labels:
+        if is_lazy(X):
+            return self._lazily(self.predict, X, self.classes.dtype)
         return self.classes[(self.decision_function(X) > 0).astype(np.intp)]
+
+    def _lazily(self, job: Callable[[Any], Labels], X: Any, dtype: Any) -> Labels:
+        from .distributed.dataset import lazy_per_row
+
+        lazy: Labels = lazy_per_row(job, X, dtype)
+        return lazy
 
     def _needs_encoding(self, X: Any) -> bool:
         """Whether X is a frame with a file's columns, and not yet the features made from them."""

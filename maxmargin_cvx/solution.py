@@ -13,6 +13,7 @@ import numpy as np
 
 from .arrays import Indices, Labels, Vector, read_only
 from .classifier import Classifier
+from .counts import Counts, count_rows
 from .display.card import Card, Displayed
 from .errors import NoCoefficientsError
 from .proof import residual_limit
@@ -99,6 +100,7 @@ class Solution(Displayed):
     timings: Timings
     index: Any = None
     problem: Problem | None = None
+    known_counts: Counts | None = None
 
     @property
     def coef(self) -> Vector:
@@ -141,6 +143,12 @@ class Solution(Displayed):
     def at_bound(self) -> Indices:
         """The support vectors with αᵢ = Cwᵢ."""
         return read_only(self.support[self.alpha[self.support] >= self.upper[self.support]])
+
+    @cached_property
+    def counts(self) -> Counts:
+        """The number of rows, of support vectors, of those at Cwᵢ, and of training errors."""
+        per_row = self.alpha, self.upper, self.signs, self.functional_margins
+        return self.known_counts or count_rows(*per_row)
 
     @cached_property
     def slack(self) -> Vector:

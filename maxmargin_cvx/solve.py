@@ -12,11 +12,11 @@ from .backends.table import BACKENDS
 from .classifier import Classifier
 from .errors import DataError, SolveError
 from .formulations import Problem
-from .program import NO_BETA, Point
 from .proof import Certificate, residual_limit
 from .solution import Frozen, Solution, Timings
 from .spaces import Gram
 from .spaces.semidefinite import CHECKED_ROWS, require_semidefinite
+from .warm_start import starting_point
 from .watch import Progress, Watch
 
 
@@ -44,7 +44,7 @@ def solve(
     backend = chosen.name
     watch = Watch(time_limit, progress)
     try:
-        start = _starting_point(problem, warm_start)
+        start = starting_point(problem, warm_start)
         outcome = run_backend(chosen, problem, tol, watch, start, condition)
     finally:
         watch.close()
@@ -52,9 +52,9 @@ def solve(
     solution = _solution(problem, backend, outcome, certificate, watch) if certificate else None
     if solution is None or not solution.is_optimal:
         raise SolveError(_failure(backend, outcome, watch), solution)
-    space = problem.program.space
-    if isinstance(space, Gram) and space.n > CHECKED_ROWS:
-        require_semidefinite(space, solution.support)
+    if problem.kernel is not None and problem.data.n > CHECKED_ROWS:
+        assert isinstance(problem.program.space, Gram)
+        require_semidefinite(problem.program.space, solution.support)
     return solution
 
 
@@ -71,38 +71,12 @@ def check_arguments(problem: Any, tol: Any, time_limit: Any, warm_start: Any = N
         raise DataError(f"warm_start must be a Solution, not a {type(warm_start).__name__}.")
 
 
-def _starting_point(problem: Problem, earlier: Solution | None) -> Point | None:
-    """An earlier solution as a point of this problem: rows at their bound follow the bound."""
-    if earlier is None:
-        return None
-    program, width = problem.program, earlier.classifier.n_features
-    if width != problem.data.d:
-        raise DataError(
-            f"warm_start was fitted on {width} columns, but this problem has {problem.data.d}."
-        )
-    alpha = np.zeros(program.n)
-    if len(earlier.alpha) == program.n and program.is_hard:
-        alpha = earlier.alpha.copy()
-    elif len(earlier.alpha) == program.n:
-        alpha = np.minimum(earlier.alpha, program.upper)
-        if len(earlier.at_bound):
-            alpha *= max(problem.C / earlier.C, 1.0) if np.isfinite(earlier.C) else 1.0
-            alpha[earlier.at_bound] = program.upper[earlier.at_bound]
-            np.minimum(alpha, program.upper, out=alpha)
-    intercept = earlier.intercept if problem.fit_intercept else 0.0
-    if problem.kernel is not None:
-        return Point(NO_BETA, intercept, alpha)
-    if earlier.kernel is not None:
-        return None
-    return Point(earlier.coef.copy(), intercept + program.intercept_shift(earlier.coef), alpha)
-
-
 def _solution(
     problem: Problem, backend: str, outcome: Outcome, certificate: Certificate, watch: Watch
 ) -> Solution:
-    data, program = problem.data, problem.program
+    data = problem.data
     beta, intercept, alpha = certificate.point
-    shift = program.intercept_shift(beta)
+    shift = problem.intercept_shift(beta)
     support = support_vectors = None
     if problem.kernel is not None:
         support = read_only(np.flatnonzero(alpha))
@@ -118,11 +92,16 @@ def _solution(
         support,
         support_vectors,
     )
-    upper = program.upper if outcome.upper is None else outcome.upper
+    upper = problem.upper if outcome.upper is None else outcome.upper
     low, high = certificate.intercept_interval
     multipliers = outcome.multipliers or problem.multipliers(certificate)
     seconds = outcome.modelling_seconds, outcome.solver_seconds, outcome.proof_seconds
-    return Solution(
+    kind = Solution
+    if data.is_partitioned:
+        from .distributed.solution import PartitionedSolution
+
+        kind = PartitionedSolution
+    return kind(
         status="optimal" if certificate.holds else "time_limit" if watch.expired else "uncertified",
         formulation=problem.name,
         form=outcome.form,
@@ -140,13 +119,12 @@ def _solution(
         gap=certificate.gap,
         residuals=Frozen(certificate.residuals),
         tol=certificate.tol,
-        multipliers=Frozen(
-            {k: read_only(v) if isinstance(v, np.ndarray) else v for k, v in multipliers.items()}
-        ),
+        multipliers=Frozen({name: read_only(value) for name, value in multipliers.items()}),
         backend_run=outcome.run,
         timings=Timings(*seconds, total=watch.elapsed),
         index=data.index,
         problem=problem,
+        known_counts=outcome.counts,
     )
 
 

@@ -26,8 +26,7 @@ if TYPE_CHECKING:
 
 def as_distance(scores: Vector, norm: float) -> Vector:
     """Values of f over ‖β‖. When β = 0 the hyperplane is infinitely far, unless f is 0 too."""
-    with np.errstate(divide="ignore"):
-        return np.divide(scores, norm, out=np.zeros(len(scores)), where=scores != 0)
+    return scores / norm if norm else np.where(scores == 0, 0.0, np.copysign(np.inf, scores))
 
 
 def delta_rule(solution: Solution, X: Any, delta: float) -> Indices:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..arrays import Indices
+from ..counts import misclassified
 from ..display.card import Card, Displayed
 from ..display.phrases import counted, number
 from ..errors import DataError, SolveError
@@ -20,7 +21,7 @@ from ..formulations import Problem
 from ..solution import Solution
 from ..solve import solve
 from ..watch import progress_bar
-from .rows import free, misclassified
+from .rows import free
 from .training import problem_of
 
 if TYPE_CHECKING:

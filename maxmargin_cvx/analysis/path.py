@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..arrays import Vector, read_only, spaced
+from ..counts import misclassified
 from ..display.card import Card, Displayed
 from ..display.phrases import counted, duration, number, small
 from ..errors import DataError, SolveError
@@ -18,7 +19,6 @@ from ..formulations import Problem
 from ..solution import Solution
 from ..solve import solve
 from ..watch import progress_bar
-from .rows import misclassified
 from .training import centred_gram, products
 
 if TYPE_CHECKING:
@@ -123,6 +123,7 @@ def default_grid(problem: Problem) -> list[float]:
     margin, and by Cr² = 1,000 the slack has all but taken over the objective.
     """
     data = problem.data
+    data.require_in_memory("Choosing the values of C")
     sample = spaced(data.n, SAMPLED_ROWS)
     squared_length = float(centred_gram(problem, sample).diagonal().mean())
     if not problem.fit_intercept:

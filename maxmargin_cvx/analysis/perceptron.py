@@ -192,6 +192,7 @@ def perceptron(
     if max_passes is not None and (not isinstance(max_passes, Integral) or max_passes < 1):
         raise DataError(f"max_passes must be a whole number, 1 or more, not {max_passes!r}.")
     separation = Separation(hard_margin(X, y, fit_intercept=fit_intercept))
+    separation.problem.data.require_in_memory("The perceptron")
     from .perceptron_passes import run_passes
 
     data = separation.problem.data

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..arrays import EPSILON, Indices, Mask, Vector
+from ..counts import misclassified
 from ..proof import residual_limit
 
 if TYPE_CHECKING:
@@ -16,11 +17,6 @@ if TYPE_CHECKING:
 
 ROLES = ("outside", "on the margin", "inside the margin", "misclassified")
 OUTSIDE, ON_THE_MARGIN, INSIDE, MISCLASSIFIED = range(4)
-
-
-def misclassified(margins: Vector, signs: Vector) -> Mask:
-    """Where `predict` would be wrong. It gives the class −1 where f(x) = 0."""
-    return np.where(signs > 0, margins <= 0, margins < 0)
 
 
 def free(solution: Solution) -> Mask:

@@ -22,6 +22,7 @@ def problem_of(solution: Solution, job: str) -> Problem:
             f"{job} needs the training rows, and a solution from a file or from SVC has none. "
             "Use solve(problem) to get one that keeps them."
         )
+    solution.problem.data.require_in_memory(job)
     return solution.problem
 
 

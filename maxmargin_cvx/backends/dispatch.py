@@ -17,6 +17,10 @@ def choose_backend(problem: Problem, name: Any) -> Backend:
         # Clarabel takes every cone that the certificate knows, and comes with CVXPY.
         name = "native" if problem.is_plain else "clarabel"
     backend = installed_backend(name)
+    if not problem.is_plain:
+        problem.data.require_in_memory("A formulation or constraint of your own")
+    if backend.name != "native":
+        problem.data.require_in_memory(f"The {backend.name} backend")
     if backend.name == "native" and not problem.is_plain:
         if problem.built_in:
             own = problem.state(problem.program, cones=False).constraints
@@ -39,6 +43,10 @@ def run_backend(
     start: Point | None,
     condition: bool,
 ) -> Outcome:
+    if problem.data.is_partitioned:
+        from ..distributed.route import solve_partitioned
+
+        return replace(solve_partitioned(problem, tol, watch, start), form=problem.quadratic_form)
     if backend.name == "native":
         outcome = solve_natively(problem.program, tol, watch, start)
         return replace(outcome, form=problem.quadratic_form)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..arrays import Vector
+from ..counts import Counts
 from ..proof import Certificate
 from ..solution import BackendRun
 
@@ -13,7 +14,8 @@ from ..solution import BackendRun
 class Outcome:
     """The best attempt, certified or not. `reason` says why the backend stopped short.
 
-    `value`, `multipliers` and `upper` are set only where the formulation cannot derive them.
+    `value`, `multipliers` and `upper` are set only where the formulation cannot derive them,
+    and `counts` only where the rows are not in memory.
     """
 
     certificate: Certificate | None
@@ -26,3 +28,4 @@ class Outcome:
     value: float | None = None
     multipliers: Mapping[str, Any] | None = None
     upper: Vector | None = None
+    counts: Counts | None = None

@@ -16,6 +16,7 @@ from ..display.card import Card
 from ..io.catalogue import Entry
 from ..io.files import replacing
 from . import report
+from .folder import connected, folder_fields, folder_text, open_folder
 from .options import (
     Backend,
     File,
@@ -76,22 +77,34 @@ def solve(
     in_full: Annotated[
         bool, Option("--all", help="List every coefficient and support vector.")
     ] = False,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler, for a folder.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Find the hyperplane, its margin and support vectors, and prove them optimal."""
-    entry = _open(file, reading, training, save=save, plot=plot)
-    (problem,) = problems(entry, [formulation] if formulation else [], C, modelling)
-    with _in_terms_of(entry):
-        solution = mm.solve(problem, backend, tol, time_limit=time_limit)
-    if as_json:
-        text = json_text(report.solution_fields(entry, solution) | report.data_fields(entry))
-    else:
-        text = report.solution_text(entry, solution, in_full)
-    with _then_show(text):
-        if save is not None:
-            model = replace(solution.classifier, source=entry.examples.source)
-            replace(solution, classifier=model).save(save)
-        write_plot(solution.plot, plot)
+    """Find the hyperplane, its margin and support vectors, and prove them optimal.
+
+    FILE may also be a folder of Parquet files, which Dask reads block by block.
+    """
+    with connected(scheduler, file):
+        if file.is_dir():
+            check_outputs([], save=save)
+            entry = open_folder(file, reading, training, plot)
+        else:
+            entry = _open(file, reading, training, save=save, plot=plot)
+        (problem,) = problems(entry, [formulation] if formulation else [], C, modelling)
+        with _in_terms_of(entry):
+            solution = mm.solve(problem, backend, tol, time_limit=time_limit)
+        if file.is_dir():
+            fields, readable = folder_fields, folder_text
+        else:
+            fields, readable = report.solution_fields, report.solution_text
+        text = json_text(fields(entry, solution)) if as_json else readable(entry, solution, in_full)
+        with _then_show(text):
+            if save is not None:
+                model = replace(solution.classifier, source=entry.examples.source)
+                replace(solution, classifier=model).save(save)
+            write_plot(solution.plot, plot)
 
 
 @app.command()

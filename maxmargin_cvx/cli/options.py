@@ -108,6 +108,10 @@ def given(group: Any) -> dict[str, Any]:
     }
 
 
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer a group's fields as the command's own options, and hand the group back whole."""
     own = inspect.signature(command).parameters

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..display.card import Card
 from ..display.phrases import counted, number
+from ..display.summary import summary
 from ..errors import MaxMarginError, NotSeparableError
 from ..io.catalogue import Entry
 from ..io.examples import Examples
@@ -52,15 +53,26 @@ def data_fields(entry: Entry) -> dict[str, Any]:
 
 
 def solution_text(entry: Entry, solution: Solution, in_full: bool) -> str:
-    parts = [data_text(entry), str(solution)]
+    parts = [data_text(entry), summary(solution, with_coef=False).text()]
     if solution.kernel is None:
-        parts.append(_hyperplane(entry.examples, solution, in_full).text())
+        parts.append(hyperplane(entry.examples, solution, in_full).text())
     parts += [_support(entry.examples, solution, in_full).text(), str(solution.kkt())]
     return "\n\n".join(parts)
 
 
 def solution_fields(entry: Entry, solution: Solution) -> dict[str, Any]:
-    examples, kernel, support = entry.examples, solution.kernel, solution.support
+    examples, support = entry.examples, solution.support
+    return model_fields(solution) | {
+        "support": examples.rows[support],
+        "support_lines": None if examples.lines is None else examples.lines[support],
+        "support_alpha": solution.alpha[support],
+        "at_bound": examples.rows[solution.at_bound],
+        **data_fields(entry),
+    }
+
+
+def model_fields(solution: Solution) -> dict[str, Any]:
+    kernel = solution.kernel
     return {
         "status": solution.status,
         "formulation": solution.formulation,
@@ -73,12 +85,8 @@ def solution_fields(entry: Entry, solution: Solution) -> dict[str, Any]:
         "intercept": solution.intercept,
         "intercept_interval": solution.intercept_interval,
         "margin": solution.margin,
-        "n_support": len(support),
-        "n_at_bound": len(solution.at_bound),
-        "support": examples.rows[support],
-        "support_lines": None if examples.lines is None else examples.lines[support],
-        "support_alpha": solution.alpha[support],
-        "at_bound": examples.rows[solution.at_bound],
+        "n_support": solution.counts.support,
+        "n_at_bound": solution.counts.at_bound,
         "gap": solution.gap,
         "residuals": solution.residuals,
         "tol": solution.tol,
@@ -114,15 +122,16 @@ def prediction_fields(found: Predictions) -> dict[str, Any]:
 
 def overlap(error: NotSeparableError, examples: Examples) -> MaxMarginError:
     """The same verdict, with the rows as the file numbers them and the advice as options."""
+    rows = error.rows if examples.index is None else examples.index[error.rows]
     where = "rows {} (counted from 0)" if examples.lines is None else "the rows on lines {}"
     return MaxMarginError(
         f"{str(error).splitlines()[0]}\n"
-        f"The proof is a weighted mean of {where.format(listed(examples.index[error.rows], 12))}.\n"
+        f"The proof is a weighted mean of {where.format(listed(rows, 12))}.\n"
         "The soft margin allows overlap: use --formulation soft_margin, or dual, with a finite -C."
     )
 
 
-def _hyperplane(examples: Examples, solution: Solution, in_full: bool) -> Card:
+def hyperplane(examples: Examples, solution: Solution, in_full: bool) -> Card:
     coef, title = solution.coef, "Hyperplane: f(x) = β·x + β₀"
     shown = np.arange(len(coef))
     if not in_full and len(coef) > SHOWN_COEFFICIENTS:

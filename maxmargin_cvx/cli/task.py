@@ -10,7 +10,7 @@ from ..errors import DataError
 from ..formulations import Problem
 from ..io.catalogue import Entry, read_entry
 from ..io.examples import formulation_name, parameters_of
-from .options import Modelling, Reading, Training, given
+from .options import Modelling, Reading, Training, flag, given
 
 KERNELS_WITH = {
     "gamma": ("rbf", "poly", "sigmoid"),
@@ -26,7 +26,7 @@ def open_file(path: Path, reading: Reading, training: Training) -> Entry:
     if path.suffix.lower() == ".toml":
         if options:
             raise DataError(
-                f"{_flag(next(iter(options)))} is for data files. "
+                f"{flag(next(iter(options)))} is for data files. "
                 f"{path} describes its own data, under [data]."
             )
         entry = read_entry(path)
@@ -47,7 +47,7 @@ def problems(
     kernel = settings.get("kernel", "linear")
     for name, kernels in KERNELS_WITH.items():
         if name in options and kernel not in kernels:
-            raise DataError(f"{_flag(name)} needs --kernel {' or '.join(kernels)}, not {kernel}.")
+            raise DataError(f"{flag(name)} needs --kernel {' or '.join(kernels)}, not {kernel}.")
     names = list(dict.fromkeys(map(formulation_name, formulations)))
     names = names or [_natural_formulation(entry.formulation, settings)]
     if C is not None and math.inf != C and not any("C" in parameters_of(name) for name in names):
@@ -109,7 +109,3 @@ def _class_weight(items: list[str]) -> str | dict[str, float]:
     if not all(label for label, _, _ in pairs):
         raise DataError("--class-weight takes LABEL=WEIGHT, such as yes=3, or balanced.")
     return {label: as_number(weight, "--class-weight") for label, _, weight in pairs}
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Labels, Matrix, Vector
+from ..arrays import Labels, Matrix, Vector, is_lazy
 from ..errors import DataError
 from .features import Features
 from .labels import Targets
@@ -26,9 +26,13 @@ class Dataset:
 
     @classmethod
     def of(cls, X: Any, y: Any) -> Dataset:
+        if is_lazy(X):
+            from ..distributed.dataset import partitioned_dataset
+
+            return partitioned_dataset(X, y)
         features = Features.of(X)
         targets = Targets.of(y, features.matrix.shape[0])
-        _require_two(targets.classes)
+        require_two_classes(targets.classes)
         signs = np.multiply(targets.codes, 2, dtype=np.float64)
         signs -= 1
         return cls(features.matrix, signs, targets.classes, features.names, features.index)
@@ -41,13 +45,31 @@ class Dataset:
     def d(self) -> int:
         return int(self.X.shape[1])
 
+    @property
+    def is_partitioned(self) -> bool:
+        """Whether Dask holds the rows. `X` is then a `BlockMatrix`, and `signs` a Dask array."""
+        return is_lazy(self.signs)
 
-def _require_two(classes: Labels) -> None:
+    @property
+    def positive(self) -> int:
+        """The number of rows of class +1."""
+        return int(self.X.positive if self.is_partitioned else np.count_nonzero(self.signs > 0))
+
+    def require_in_memory(self, job: str) -> None:
+        if self.is_partitioned:
+            raise DataError(
+                f"{job} needs the rows in memory, and Dask holds these. On Dask, the native "
+                "backend solves the built-in linear formulations. For anything else, pass "
+                "X.compute(), or a sample of the rows."
+            )
+
+
+def require_two_classes(classes: Labels, at_least: bool = False) -> None:
     if len(classes) == 1:
         raise DataError(f"y has only one class, {classes.tolist()[0]!r}; two classes are needed.")
     if len(classes) > 2:
         shown = ", ".join(map(repr, classes[:6].tolist())) + (", …" if len(classes) > 6 else "")
         raise DataError(
-            f"y has {len(classes)} classes ({shown}); exactly two are needed. "
-            "Set one class against the rest, or use SVC for several."
+            f"y has {'at least ' * at_least}{len(classes)} classes ({shown}); "
+            "exactly two are needed. Set one class against the rest, or use SVC for several."
         )

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Matrix
+from ..arrays import Matrix, is_lazy
 from ..errors import DataError
 from ..threads import map_blocks
 from .containers import Names, column_names, place, to_matrix
@@ -30,6 +30,11 @@ class Features:
     def of(cls, X: Any) -> Features:
         if isinstance(X, Features):
             return X
+        if is_lazy(X):
+            raise DataError(
+                "X is a Dask collection, and this needs the rows in memory. Pass X.compute(), or "
+                "solve a linear formulation, such as soft_margin(X, y), which takes it as it is."
+            )
         names = column_names(X)
         matrix = to_matrix(X, names)
         _require_finite(matrix, names)

@@ -16,15 +16,24 @@ def row_weights(data: Dataset, sample_weight: Any, class_weight: Any) -> Vector 
     """The product of both kinds of weight, or None when neither is given."""
     if sample_weight is None and class_weight is None:
         return None
+    if data.is_partitioned:
+        from ..distributed.dataset import partitioned_weights
+
+        partitioned: Vector = partitioned_weights(data, sample_weight, class_weight)
+        return partitioned
     weights = sample_weights(sample_weight, data.n)
     codes = (data.signs > 0).astype(np.intp)
     weights = weights * class_weights(class_weight, data.classes, codes, weights)[codes]
-    for label, total in zip(data.classes.tolist(), np.bincount(codes, weights), strict=True):
+    require_weight_in_both(data.classes, np.bincount(codes, weights))
+    return weights
+
+
+def require_weight_in_both(classes: Labels, totals: Any) -> None:
+    for label, total in zip(classes.tolist(), totals, strict=True):
         if total == 0:
             raise DataError(
                 f"Every row of class {label!r} has zero weight, which leaves only one class."
             )
-    return weights
 
 
 def sample_weights(sample_weight: Any, n: int) -> Vector:

@@ -5,9 +5,6 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ..analysis.rows import misclassified
 from .card import Card
 from .phrases import class_signs, counted, duration, number, small, vector
 
@@ -25,14 +22,13 @@ def heading(solution: Solution) -> str:
     return ", ".join(parts)
 
 
-def summary(solution: Solution) -> Card:
-    rows = len(solution.alpha)
+def summary(solution: Solution, with_coef: bool = True) -> Card:
+    rows, _, _, errors = solution.counts
     size = f"{counted(rows, 'row')} × {counted(solution.classifier.n_features, 'column')}"
     facts = [("data", f"{size}; {class_signs(solution.classes)}")]
-    if solution.kernel is None:
+    if solution.kernel is None and with_coef:
         facts.append(("β", vector(solution.coef, solution.feature_names)))
     width = f"{number(solution.margin)} wide" if solution.norm else "infinite, since β = 0"
-    errors = int(np.count_nonzero(misclassified(solution.functional_margins, solution.signs)))
     residual = max(solution.residuals.values(), default=math.nan)
     form = "" if solution.form == "as stated" else f", as the {solution.form} form"
     facts += [
@@ -55,7 +51,7 @@ def _intercept(solution: Solution) -> str:
 
 
 def _support(solution: Solution) -> str:
-    total, bounded = len(solution.support), len(solution.at_bound)
+    _, total, bounded, _ = solution.counts
     if not bounded:
         return f"{total:,}"
     return f"{total:,}, of which {bounded:,} at the upper bound"

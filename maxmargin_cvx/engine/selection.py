@@ -34,8 +34,8 @@ class Engine:
     def candidates(self, start: Point | None) -> Iterator[Point]:
         """Points worth certifying, and the latest one when time runs out."""
         latest = start
-        for self.method, method, most_steps in _plan(self.program, start is not None):
-            step = None
+        for name, method, most_steps in _plan(self.program, start is not None):
+            self.method, step = name, None
             for step in islice(method(self.program, latest, self.tol), most_steps):
                 self.iterations += 1
                 if step.promising or self.watch.expired:

@@ -78,10 +78,10 @@ class Dual(Problem):
     def multipliers(self, certificate: Certificate) -> Mapping[str, Vector | float]:
         (beta, intercept, alpha), surplus = certificate.point, certificate.margins - 1
         found: dict[str, Vector | float] = {"lower": np.maximum(surplus, 0) * (alpha == 0)}
-        if not self.program.is_hard:
-            found["upper"] = np.maximum(-surplus, 0) * (alpha == self.program.upper)
+        if math.isfinite(self.C):
+            found["upper"] = np.maximum(-surplus, 0) * (alpha == self.upper)
         if self.fit_intercept:
-            found["balance"] = intercept - self.program.intercept_shift(beta)
+            found["balance"] = intercept - self.intercept_shift(beta)
         return found
 
     def _checked_C(self, C: Any) -> float:
@@ -132,6 +132,9 @@ def dual(
     if not isinstance(cache_size, Real) or not 0 < cache_size < math.inf:
         raise DataError(f"cache_size must be a positive number of megabytes, not {cache_size!r}.")
     weights = row_weights(data, sample_weight, class_weight)
+    if kernel == "linear":
+        return Dual(data, C, weights, bool(fit_intercept))
+    data.require_in_memory("A kernel")
     # Class weights leave γ alone, as in scikit-learn; sample weights count as repeated rows.
     function = Kernel.of(
         data.X, row_weights(data, sample_weight, None), kernel, gamma, degree, coef0

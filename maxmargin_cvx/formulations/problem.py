@@ -79,6 +79,7 @@ class Problem(ABC):
 
     def statement(self, program: Program | None = None) -> Statement:
         """The formulation and the user's constraints, by name. By default in the user's units."""
+        self.data.require_in_memory("CVXPY")
         if program is None:
             space = self.program.space if self.kernel else Rows(self.data.X)
             program = Program(space, self.data.signs, self.upper, self.fit_intercept)
@@ -131,17 +132,26 @@ class Problem(ABC):
 
         return self._on_same_rows(restated(self, formulation, C, parameters))
 
-    @property
+    @cached_property
     def upper(self) -> Vector:
         """The upper bound Cwᵢ of each multiplier."""
-        return np.full(self.data.n, self.C) if self.weights is None else self.C * self.weights
+        if self.weights is None:
+            return np.full_like(self.data.signs, self.C)
+        return self.C * self.weights
+
+    def intercept_shift(self, beta: Vector) -> float:
+        """What centring adds to the intercept of `program`. Dask's route undoes its own."""
+        return 0.0 if self.data.is_partitioned else self.program.intercept_shift(beta)
 
     @cached_property
     def program(self) -> Program:
-        return Program(self._space, self.data.signs, self.upper, self.fit_intercept)
+        factors = None if self.weights is None else (self.C, self.weights)
+        signs = self.data.signs
+        return Program(self._space, signs, self.upper, self.fit_intercept, factors=factors)
 
     @cached_property
     def _space(self) -> Rows | Gram:
+        self.data.require_in_memory("This")
         if self.kernel is None:
             # A user's formulation may penalise the intercept, which centring would change.
             return Rows.conditioned(self.data.X, self.fit_intercept and self.built_in)
@@ -167,7 +177,7 @@ class Problem(ABC):
         return [*settings, "with an intercept" if self.fit_intercept else "no intercept"]
 
     def _facts(self) -> list[str]:
-        positive = int(np.count_nonzero(self.data.signs > 0))
+        positive = self.data.positive
         sizes = (
             f"{self.data.n:,} rows ({positive:,} positive, {self.data.n - positive:,} negative)"
             f" × {self.data.d:,} column{'s' * (self.data.d > 1)}"

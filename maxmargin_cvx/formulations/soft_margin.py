@@ -33,7 +33,7 @@ class SoftMargin(Problem):
 
     def multipliers(self, certificate: Certificate) -> Mapping[str, Vector | float]:
         alpha = certificate.point.alpha
-        return {"margin": alpha, "slack": self.program.upper - alpha}
+        return {"margin": alpha, "slack": self.upper - alpha}
 
     def _checked_C(self, C: Any) -> float:
         return checked_C(C, infinite_allowed=False)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..classifier import Classifier, Source
+from ..counts import Counts
 from ..errors import DataError
 from ..solution import BackendRun, Frozen, Solution, Timings
 from ..spaces import Kernel
@@ -92,6 +93,7 @@ def _describe(solution: Solution, write: Writer) -> dict[str, Any]:
             "signs": write.array(solution.signs),
             "functional_margins": write.array(solution.functional_margins),
             "index": write.index(solution.index),
+            "counts": solution.known_counts and solution.known_counts._asdict(),
         },
         "multipliers": {name: write.value(value) for name, value in solution.multipliers.items()},
         "backend": {
@@ -187,6 +189,7 @@ def _solution(document: dict[str, Any], read: Reader) -> Solution:
             total=float(seconds["total"]),
         ),
         index=read.index(rows["index"]),
+        known_counts=Counts(**rows["counts"]) if rows.get("counts") else None,
     )
     _require_consistent(solution)
     return solution

@@ -50,7 +50,7 @@ def read_data(
         table, label_name, names, as_text = content.labels, LABEL, [], []
     else:
         table = content
-        label_name, names = _roles(table, label, find_all(table, ignore))
+        label_name, names = column_roles(table, label, find_all(table, ignore))
         as_text = find_all(table, categorical)
 
     labels = label_values(table, label_name, label_name in as_text)
@@ -97,7 +97,9 @@ def find_all(table: Table, given: Columns) -> list[str]:
     return names
 
 
-def _roles(table: Table, label: str | int | None, ignored: list[str]) -> tuple[str, list[str]]:
+def column_roles(
+    table: Table, label: str | int | None, ignored: list[str]
+) -> tuple[str, list[str]]:
     """The label column and the feature columns."""
     label_name = None if label is None else table.find(label)
     if label_name in ignored:

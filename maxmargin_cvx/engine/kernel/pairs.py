@@ -54,7 +54,7 @@ def optimise_pairs(
             wanted = old + gradient[i] / (2 * max(half_diagonal[i], flat))
             signed[i] = min(max(wanted, low[i]), high[i])
             np.subtract(gradient, (signed[i] - old) * K[i], gradient)
-        for k in (i, j):
-            cannot_rise[k] = 0.0 if signed[k] < high[k] else -np.inf
-            cannot_fall[k] = 0.0 if signed[k] > low[k] else np.inf
+        for row in (i, j):
+            cannot_rise[row] = 0.0 if signed[row] < high[row] else -np.inf
+            cannot_fall[row] = 0.0 if signed[row] > low[row] else np.inf
     return most_updates

@@ -26,7 +26,7 @@ class RowCache:
         self.tiles = [gram.take(slice(k, k + self.width)) for k in range(0, gram.n, self.width)]
 
     def subtract(self, gradient: Vector, rows: Indices, change: Vector, keep: Mask) -> None:
-        """gradient −= Σ changeₖ·K[rowₖ]. Of the rows that it computes, it stores those to `keep`."""
+        """gradient −= Σ changeₖ·K[rowₖ]. New rows are stored where `keep` says so."""
         self.clock += 1
         slots = self.slot_of[rows]
         found = slots >= 0

@@ -49,7 +49,7 @@ class Hessian:
             self.outer, self.peak = np.zeros((self.d + 1, self.d + 1)), np.zeros(self.d + 1)
             self._update(active, multipliers, rows)
             self.current, self.updates = True, 0
-        return self._column_step(sigma, descent)
+        return self._column_step(sigma, descent, free > 0)
 
     def _prefers_rows(self, free: int) -> bool:
         return self.d > LARGEST_FACTOR or (self.d > 200 and free < 0.4 * self.d)
@@ -70,11 +70,11 @@ class Hessian:
                 with blas_threads_for(block.size * self.d):
                     blas.dsyrk(sign, block.T, 1.0, self.outer.T, lower=True, overwrite_c=True)
 
-    def _column_step(self, sigma: float, descent: Vector) -> Vector:
+    def _column_step(self, sigma: float, descent: Vector, any_free: bool) -> Vector:
         size = self.d + self.fit_intercept
         step, ridge = np.zeros(self.d + 1), 1e-14
         while ridge < 1:
-            matrix = loops.regularised(self.outer, self.peak, sigma, ridge, size)
+            matrix = loops.regularised(self.outer, self.peak, sigma, ridge, size, any_free)
             with blas_threads_for(size**3 / 3):
                 _, solved, failed = lapack.dposv(matrix.T, descent[:size], True, True)
             if not failed:

@@ -96,7 +96,7 @@ def update_multipliers(
         row = np.uint64(switched[k])
         old, new = multipliers[row], min(max(trial[row], 0.0), upper[row])
         multipliers[row] = new
-        row_add(X, row, (new - old) * signs[row], total)
+        row_add(X, switched[k], (new - old) * signs[row], total)
         balance += (new - old) * signs[row]
         switched[count] = row
         count += ((old > 0) & (old < upper[row])) != ((new > 0) & (new < upper[row]))
@@ -158,7 +158,9 @@ def add_outer_products(
 
 
 @compiled
-def regularised(outer: Vector, peak: Vector, sigma: float, ridge: float, size: int) -> Vector:
+def regularised(
+    outer: Vector, peak: Vector, sigma: float, ridge: float, size: int, any_free: bool
+) -> Vector:
     """The upper triangle of outer + diag(I, 0)/σ, with a ridge that covers `outer`'s rounding."""
     matrix, last = np.empty((size, size)), len(outer) - 1
     for j in range(np.uint64(size)):
@@ -166,7 +168,7 @@ def regularised(outer: Vector, peak: Vector, sigma: float, ridge: float, size: i
             matrix[j, other] = outer[j, other]
         peak[j] = max(peak[j], outer[j, j])
         # With no free row β₀ has no curvature: any will do, as the line search sets the length.
-        matrix[j, j] += ridge * peak[j] + (1 / sigma if j < last else outer[j, j] < 1e-9)
+        matrix[j, j] += ridge * peak[j] + (1 / sigma if j < last else 0.0 if any_free else 1.0)
     return matrix
 
 

@@ -75,18 +75,26 @@ class Newton:
             self.active = everything.narrowed(width / 2 + 3 * math.sqrt(d / size), self.least)
 
     def start_from(self, start: Point) -> None:
+        """A start with multipliers is taken to be close. A bare hyperplane may be far off."""
+        everything, n = self.everything, self.rows.n
         self.w = np.append(start.beta, start.intercept)
-        self.everything.alpha = start.alpha.copy()
-        self.everything.measure(self.w)
-        self._recount()
-        heaviest, n = float(start.alpha.max()), self.rows.n
-        if not heaviest:
+        everything.measure(self.w)
+        distances = np.sort(np.abs(everything.shortfall[:: max(n // 2000, 1)]))
+        heaviest = float(start.alpha.max())
+        if heaviest:
+            everything.alpha = start.alpha.copy()
+            share = min(math.sqrt(self.rows.d / n), 0.5)
+            band = max(distances[int(share * len(distances))], 1e-3)
+            self.sigma = 15 * heaviest / band
+        elif self.program.is_hard or distances[len(distances) // 2] > 0.5:
             self.sigma = self._gentle_sigma()
             return
-        distances = np.sort(np.abs(self.everything.shortfall[:: max(n // 2000, 1)]))
-        band = max(distances[int(len(distances) * min(math.sqrt(self.rows.d / n), 0.5))], 1e-3)
-        self.sigma = 15 * heaviest / band
-        self.active = self.everything.narrowed(2 * band, self.least)
+        else:
+            np.multiply(everything.shortfall > 0, self.program.upper, out=everything.alpha)
+            band = max(distances[len(distances) // 4], 1e-6)
+            self.sigma = self.largest / band
+        self._recount()
+        self.active = everything.narrowed(2 * band, self.least)
 
     def rough_rounds(self) -> Iterator[Step]:
         """A sample stops at some √(dn) free rows: a sharper answer would only fit its noise."""
