@@ -42,6 +42,8 @@ class Program:
     fit_intercept: bool
     held: Vector | float = 0.0
     held_balance: float = 0.0
+    # C and the weights, for exact arithmetic: `upper` is their rounded product.
+    factors: tuple[float, Vector] | None = None
 
     @property
     def n(self) -> int:

@@ -10,8 +10,10 @@ from typing import NamedTuple
 import cvxpy as cp
 import numpy as np
 
+from ..arrays import EPSILON
 from ..errors import SolveError
 from ..formulations import Problem, Statement
+from ..program import Point, Program
 from ..solution import BackendRun
 from .conditioning import moderating_factor
 from .outcome import Outcome
@@ -52,6 +54,9 @@ def solve_general(problem: Problem, session: Session, tol: float, condition: boo
         with session.timing("proof"), np.errstate(all="ignore"):
             for pair in _refinements(form, reply):
                 found = measure(form, pair, reach)
+                if problem.built_in and "alpha" in statement.variables:
+                    unpack(pair)
+                    found = _with_cancellation(found, program, statement.point())
                 if best is None or found.excess(tol) < best[0].excess(tol):
                     best = found, pair, reply
                 # A point that passes, but is not exact, may still have α a little off its bound.
@@ -75,6 +80,16 @@ def solve_general(problem: Problem, session: Session, tol: float, condition: boo
         unpack(pair)
         answer = read_answer(problem, statement, found, tol)
     return session.outcome(run=run, form=statement.form, **answer._asdict())
+
+
+def _with_cancellation(found: Measure, program: Program, point: Point) -> Measure:
+    """The dual has β only as Σαᵢyᵢxᵢ, so the rounding of α counts as an error in the margins."""
+    radius = program.space.radius
+    noise = EPSILON * float(np.linalg.norm(point.alpha)) * radius**2
+    if len(point.beta):
+        noise /= max(float(np.linalg.norm(point.beta)) * radius, 1.0)
+    stationarity = max(found.residuals["stationarity"], 4 * noise)
+    return Measure(found.gap, {**found.residuals, "stationarity": stationarity})
 
 
 def _replies(

@@ -2,10 +2,12 @@
 
 import time
 
+import numpy as np
+
 from ..engine import Engine
 from ..errors import NotSeparableError
 from ..program import Point, Program
-from ..proof import Certificate, certify, find_overlap
+from ..proof import Certificate, certify, find_overlap, is_delicate, settle
 from ..solution import BackendRun
 from ..threads import single_threaded_blas
 from ..watch import Watch
@@ -15,13 +17,12 @@ from .outcome import Outcome
 def solve_natively(program: Program, tol: float, watch: Watch, start: Point | None) -> Outcome:
     engine = Engine(program, tol, watch)
     best: Certificate | None = None
-    began, proof_seconds = time.perf_counter(), 0.0
-    with single_threaded_blas():
+    began, proof_seconds, rescues = time.perf_counter(), 0.0, 0
+    # A method that diverges may overflow. The certificate then refuses its points.
+    with single_threaded_blas(), np.errstate(all="ignore"):
         for point in engine.candidates(start):
             proving = time.perf_counter()
             certificate = certify(program, point, tol)
-            if best is None or certificate.excess <= best.excess:
-                best = certificate
             if program.is_hard and not certificate.margins.min() > 0 and not watch.expired:
                 # The classes may yet prove separable: search only as long as the solve has run.
                 seconds = (
@@ -30,6 +31,13 @@ def solve_natively(program: Program, tol: float, watch: Watch, start: Point | No
                 weights = find_overlap(program, point.alpha, seconds)
                 if weights is not None:
                     raise NotSeparableError(weights, program.fit_intercept)
+            if is_delicate(program, certificate, engine.exhausted):
+                # Fractions are slow. After two rescues have failed, wait for a better point.
+                rescues += not certificate.holds
+                if certificate.holds or rescues <= 2 or engine.exhausted:
+                    certificate = settle(program, certificate, watch)
+            if best is None or certificate.excess <= best.excess:
+                best = certificate
             proof_seconds += time.perf_counter() - proving
             watch.report(certificate.gap)
             if certificate.holds or watch.expired:

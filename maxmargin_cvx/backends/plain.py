@@ -14,12 +14,15 @@ import numpy as np
 from ..arrays import Vector
 from ..formulations import Problem, Statement
 from ..program import Point, Program
-from ..proof import Certificate, certify, refine
+from ..proof import Certificate, certify, is_delicate, refine, settle
 from ..solution import BackendRun
 from .conditioning import Centred, Conditioned, moderating_factor
 from .outcome import Outcome
 from .separability import require_separable, require_separable_sample
 from .session import Session
+
+# Exact refinement mends a near miss, as the float one does. The backend must do the solving.
+PIVOTS = 8
 
 
 class Attempt(NamedTuple):
@@ -115,7 +118,11 @@ def _judge(
         certificates.append(certify(program, candidate, tol))
         if certificates[-1].holds:
             break
-    return min(certificates, key=lambda certificate: certificate.excess), run
+    best = min(certificates, key=lambda certificate: certificate.excess)
+    if is_delicate(program, best):
+        # Float refinement may have spoilt the active set that the backend found.
+        best = settle(program, best if best.holds else certificates[-1], session.watch, PIVOTS)
+    return best, run
 
 
 def _refinements(program: Program, seen: Program, point: Point, factor: float) -> Iterator[Point]:

@@ -13,6 +13,8 @@ from ..spaces import Gram, Rows
 from .interior_point import interior_point
 from .step import Step
 
+REFINEMENT_WORK = 10**9
+
 
 def by_refinement(program: Program, start: Point | None, tol: float) -> Iterator[Step]:
     """A warm start whose active set is right, or nearly so, needs only its linear solve."""
@@ -41,8 +43,11 @@ def by_interior_point(program: Program, start: Point | None, tol: float) -> Iter
         beta = point.beta if explicit else space.combine(alpha * program.signs)
         return Point(beta, point.intercept, alpha)
 
+    # A refinement can cost twenty steps, so a large problem gets few.
+    refinements = max(REFINEMENT_WORK // (len(rows) * features.shape[1] ** 2), 3)
     for point, gap, promising in interior_point(features, signs, upper, program.fit_intercept):
-        if promising and gap < 1e-2:
+        if promising and gap < 1e-2 and refinements:
+            refinements -= 1
             if not explicit:
                 # The Gram matrix is at hand and quick, but has half the digits of the rows.
                 stored = Program(Gram.stored(matrix), signs, upper, program.fit_intercept)
@@ -54,6 +59,8 @@ def by_interior_point(program: Program, start: Point | None, tol: float) -> Iter
                 yield Step(partial(Point, *refined), True, gap)
             promising = gap < 1e-9
         yield Step(partial(in_full, point), promising, gap)
+    if not refinements:
+        yield Step(partial(Point, *refine(program, in_full(point), rounds=4)[0]), True, gap)
 
 
 def _square_root(K: Vector) -> Vector:

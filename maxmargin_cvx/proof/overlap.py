@@ -138,6 +138,8 @@ def _equations(X: Matrix, signs: Vector, groups: Vector) -> tuple[Matrix, Vector
     """Σ λᵢyᵢxᵢ = 0, each column scaled to a largest entry of 1, and each group's sum = 1."""
     from scipy import sparse
 
+    if len(groups) == 2:
+        X = _from_first_row(X)
     reach = to_dense(abs(X).max(axis=0)).ravel()
     used = np.flatnonzero(reach)
     columns = (X[:, used] / reach[used]).T * signs
@@ -145,3 +147,14 @@ def _equations(X: Matrix, signs: Vector, groups: Vector) -> tuple[Matrix, Vector
     if isinstance(X, np.ndarray):
         return np.vstack([columns, groups]), target
     return sparse.vstack([columns, sparse.csr_array(groups)], format="csr"), target
+
+
+def _from_first_row(X: Matrix) -> Matrix:
+    """With an intercept the origin is arbitrary, and a far one would excuse a real gap."""
+    from scipy import sparse
+
+    if isinstance(X, np.ndarray):
+        return X - X[0]
+    full = np.asarray((X != 0).sum(axis=0)).ravel() == X.shape[0]
+    origin = to_dense(X[:1]).ravel() * full
+    return sparse.csr_array((X.data - origin[X.indices], X.indices, X.indptr), shape=X.shape)

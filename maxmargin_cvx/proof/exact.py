@@ -1,0 +1,172 @@
+"""Where floats can neither reach the optimum nor vouch for it, fractions do both.
+
+β = Σαᵢyᵢxᵢ may be a billion times shorter than its terms: with a huge C, a thin margin, far-off
+rows, or columns in very different units. The float certificate must then forgive a rounding that is
+larger than β's tolerance. So the active set is solved again exactly, and the answer rounded once.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..arrays import EPSILON, Mask, Vector, to_dense
+from ..errors import NotSeparableError
+from ..program import Point, Program
+from ..spaces import Rows
+from ..watch import Watch
+from .certificate import ROUNDING, Certificate, certify, residual_limit
+from .face import solve_face
+from .sums import accurate_sum
+
+if TYPE_CHECKING:
+    from .pivoting import Pivoting
+
+# Fractions grow with the number of free rows, which is at most the shorter side of X, plus 1.
+LARGEST_SIDE = 100
+LARGEST_ENTRIES = 1 << 21
+# The pivots allowed are those that should fit in this time.
+PIVOTING_SECONDS = 10.0
+
+
+def is_delicate(program: Program, certificate: Certificate, stalled: bool = False) -> bool:
+    """Whether the float certificate's verdict on this point, for or against, may be rounding."""
+    if not isinstance(program.space, Rows):
+        return False
+    radius, limit = program.space.radius, max(residual_limit(certificate.tol), 1e-6)
+    terms = float(certificate.point.alpha.sum()) * radius
+    length = certificate.norm or min(1 / radius, terms)
+    cancels = 4 * EPSILON * terms > limit * length
+    # Beside an intercept near ±1, very small scores have few digits left to tell rows apart.
+    faint = program.fit_intercept and limit * length * radius < 1e3 * EPSILON
+    # Margins that are only nearly right leave β loose along directions in which rows barely differ.
+    inexact = certificate.holds and max(certificate.residuals.values()) > 1e-3 * limit
+    return cancels or faint or inexact or (stalled and not certificate.holds)
+
+
+def settle(
+    program: Program, certificate: Certificate, watch: Watch, pivots: float = math.inf
+) -> Certificate:
+    """The exact optimum's certificate, if that many changes of the active set lead there.
+
+    If they do not, the point is refused.
+    """
+    X, used = _used_columns(program)
+    if not np.isfinite(certificate.point.alpha).all():
+        return certificate
+    if X is None:
+        return _without_cancellation(program, certificate)
+    from .pivoting import Pivoting
+
+    alpha, side = certificate.point.alpha, min(X.shape)
+    seconds_each = 3e-4 + 2e-9 * X.size + 1e-8 * side**3 * (side + X.shape[1] / 10)
+    pivots = min(pivots, 10 * program.n + 100, PIVOTING_SECONDS / seconds_each)
+    if program.is_hard and np.count_nonzero(alpha) > 2 * side + 2:
+        # A hard margin needs few rows, and each of the others would take a pivot to clear.
+        alpha = alpha * (alpha >= np.sort(alpha)[-side - 1])
+    try:
+        state = Pivoting(program, X, alpha)
+        while (row := state.offender(errors := state.errors())) is not None:
+            if (pivots := pivots - 1) < 0 or watch.expired:
+                return _refused(certificate)
+            state.pivot(row, errors[row])
+            if state.ray is not None:
+                raise NotSeparableError(_overlap(program, state), program.fit_intercept)
+        return _rounded_optimum(program, state, used, errors, certificate.tol)
+    except OverflowError:  # a fraction beyond the range of floats
+        return _refused(certificate)
+
+
+def _used_columns(program: Program) -> tuple[Vector | None, Mask]:
+    space = program.space
+    if not isinstance(space, Rows) or space.entries > LARGEST_ENTRIES:
+        return None, np.zeros(0, bool)
+    used = np.asarray((space.X != 0).sum(axis=0)).ravel() > 0
+    used[0] = True
+    if min(space.n, width := int(used.sum())) > LARGEST_SIDE or space.n * width > LARGEST_ENTRIES:
+        return None, used
+    return to_dense(space.X[:, used]), used
+
+
+def _without_cancellation(program: Program, certificate: Certificate) -> Certificate:
+    """For a problem too large for fractions: β again, from an accurate Σαᵢyᵢxᵢ."""
+    space, (beta, intercept, alpha) = program.space, certificate.point
+    assert isinstance(space, Rows)
+    # In a long sum, roundings add up as a random walk does.
+    noise = 4 * EPSILON * float(np.linalg.norm(alpha)) * space.radius
+    if not certificate.holds or noise <= 1e-7 * (certificate.norm or 1 / space.radius):
+        return certificate
+    signed, free = alpha * program.signs, program.free_rows(alpha)
+    pull = accurate_sum(signed, space.X)
+    if not len(free):
+        return certify(program, Point(pull, intercept, alpha), certificate.tol)
+    # All of α is held. What is solved for is the part of it that is too small to store.
+    held = program.fit_intercept, pull, math.fsum(signed)
+    rest = Program(space.take(free), program.signs[free], program.upper[free], *held)
+    face = solve_face(rest, Point(beta, intercept, np.zeros(len(free))), np.arange(len(free)))
+    if face is None:
+        return _refused(certificate)
+    corrected = alpha.copy()
+    corrected[free] += face.signed * program.signs[free]
+    return certify(program, Point(face.beta, face.intercept, corrected), certificate.tol)
+
+
+def _refused(certificate: Certificate) -> Certificate:
+    if not certificate.holds:
+        return certificate
+    return replace(certificate, residuals={**certificate.residuals, "stationarity": math.inf})
+
+
+def _overlap(program: Program, state: Pivoting) -> Vector:
+    assert state.ray is not None
+    total = sum(map(abs, state.ray.values())) / (1 + program.fit_intercept)
+    weights = np.zeros(program.n)
+    weights[list(state.ray)] = [float(abs(change) / total) for change in state.ray.values()]
+    return weights
+
+
+def _rounded_optimum(
+    program: Program, state: Pivoting, used: Mask, errors: Vector, tol: float
+) -> Certificate:
+    """The optimum has no gap. Its residuals are how far rounding it moves the rows that matter."""
+    from .rational import fraction, fractions, rounded
+
+    beta, alpha = np.zeros(len(used)), state.alpha()
+    beta[used] = rounded(state.beta.entries())
+    low = high = 0.0
+    if program.fit_intercept:
+        weighted, side = program.upper > 0, state.side.copy()
+        if len(free := np.flatnonzero(weighted & (side == 0))) == 1:
+            # It only takes up the rounding of weights that were meant to balance, as 3 · ⅓ and 1.
+            row, rounding = free[0], ROUNDING * alpha.sum()
+            bound = 0.0 if alpha[row] < program.upper[row] / 2 else program.upper[row]
+            if abs(alpha[row] - bound) <= min(rounding, 1e-6 * program.upper[row]):
+                alpha[row], side[row] = bound, program.signs[row] * (1 if bound else -1)
+        low, high = errors[weighted & (side < 1)].max(), errors[weighted & (side > -1)].min()
+        errors = errors - (low + high) / 2
+    exact_intercept = state.intercept + fraction((low + high) / 2)
+    point = Point(beta, float(exact_intercept), alpha)
+    in_floats = certify(program, point, tol)
+    if in_floats.holds and bool(in_floats.norm) == beta.any() and in_floats.gap <= 1e-3 * tol:
+        return in_floats
+
+    norm, shortfall = float(np.linalg.norm(beta)), errors * program.signs
+    objective = norm**2 / 2 + float(alpha @ np.maximum(shortfall, 0))
+    drift = state.X @ rounded((fractions(beta[used, None]) - state.beta).entries())
+    drift += float(fraction(point.intercept) - exact_intercept)
+    moved = float((np.abs(drift) / np.maximum(np.abs(shortfall), 1))[program.upper > 0].max())
+    residuals = {**dict.fromkeys(in_floats.residuals, 0.0), "complementarity": moved}
+    interval = (float(state.intercept + fraction(low)), float(state.intercept + fraction(high)))
+    return replace(
+        in_floats,
+        point=point,
+        margins=1 - shortfall,
+        norm=norm,
+        intercept_interval=interval,
+        objective=objective,
+        gap=0.0,
+        residuals=residuals,
+    )
