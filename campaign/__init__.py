@@ -1,0 +1,1 @@
+"""The reliability campaign: hard problems, every solver, and an independent judge."""
