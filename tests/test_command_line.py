@@ -170,7 +170,7 @@ def test_backends_and_version(run):
     ("command", "code", "message"),
     [
         ("solve absent.csv", 2, "Cannot read absent.csv"),
-        ("solve .", 2, "Cannot read ."),
+        ("solve .", 2, "not a folder of Parquet files"),
         ("solve line.csv", 2, "line 4: 'x'"),
         ("solve text.csv -C 0", 2, "positive"),
         ("solve text.csv -C many", 2, "-C"),

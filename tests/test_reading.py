@@ -84,6 +84,7 @@ SAVINGS = {
     "decimal commas in quotes": quoted(CLEAN).replace(".", ","),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "byte-order mark, no header": BODY.encode("utf-8-sig"),
+    "two byte-order marks": ("\ufeff" + BODY).encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
     "Windows-1252": CLEAN.replace("age", "âge").encode("cp1252"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
@@ -106,6 +107,7 @@ SAVINGS = {
     "exponents": CLEAN.replace("30", "3.0E+01"),
     "ARFF": ARFF + BODY,
     "ARFF with quotes": ARFF + BODY.replace("red", " 'red'").replace("blue", '"blue"') + "% end",
+    "ARFF, letter case": ARFF + BODY.replace("52,red,yes", "52,RED, Yes "),
     "sparse ARFF": ARFF + BODY.replace("2.125,52,red,yes", "{0 2.125, 1 52}"),
 }
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ..arrays import Indices, Matrix, Vector
 from ..classifier import Feature
+from ..display.phrases import counted
 from ..errors import DataError
 from . import cells
 from .cells import Categories
@@ -72,7 +73,7 @@ def complete_rows(table: Table, columns: Mapping[str, Values], drop_missing: boo
         return np.arange(table.n)
     incomplete = np.logical_or.reduce(list(gaps.values()))
     rows = np.flatnonzero(incomplete)
-    count = f"{len(rows):,} row{'s' * (len(rows) > 1)}"
+    count = counted(len(rows), "row")
     if not drop_missing or incomplete.all():
         places = [
             f"  {table.place(row)}: {listed((repr(n) for n in gaps if gaps[n][row]), 5)}"
@@ -154,6 +155,8 @@ def slots_of(features: Sequence[Feature]) -> dict[str, dict[str | None, int]]:
 
 def _category_slots(name: str, values: list[str], slots: Mapping[Any, int]) -> Indices:
     """Each value's feature, or −1 for a value that training did not see."""
+    if all(value in slots for value in values):
+        return np.array([slots[value] for value in values], dtype=np.intp)
     keys = [category_key(category) for category in slots]
     shared = {key for key, count in Counter(keys).items() if count > 1}
     by_key = {k: slot for k, slot in zip(keys, slots.values(), strict=True) if k not in shared}

@@ -46,7 +46,8 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     if match is None:
         raise DataError(
             f"{path} is not text in {' or '.join(encodings)}. "
-            "Name its encoding with --encoding, or save it as UTF-8."
+            "Name its encoding with --encoding, or save it as UTF-8.\n"
+            "A workbook or a Parquet file needs its usual extension."
         )
     return io.IncrementalNewlineDecoder(None, translate=True).decode(str(match), final=True)
 

@@ -21,7 +21,8 @@ def read_table(path: Path, layout: Layout) -> Table | SparseRows:
         return read_parquet(path)
     if path.suffix.lower() in WORKBOOKS:
         return read_workbook(path, layout)
-    text, origin = read_text(path, layout.encoding), str(path)
+    # A script that took one byte-order mark for text may have saved it behind another.
+    text, origin = read_text(path, layout.encoding).lstrip("\ufeff"), str(path)
     if not text or text.isspace():
         raise DataError(f"{path} is empty.")
     if re.match(r"[^\n]{0,200}[\x00-\x08]", text):

@@ -1,10 +1,14 @@
 """Weka's ARFF: declared attributes, then rows that are CSV in single or double quotes."""
 
 import re
+from dataclasses import replace
+
+import pyarrow as pa
 
 from ...errors import DataError
 from ..cells import spellings
-from ..table import Table, unique_names
+from ..spelling import category_key
+from ..table import Column, Table, unique_names
 from .delimited import split_rows
 from .grid import without_blank_rows
 
@@ -42,13 +46,23 @@ def read_arff(text: str, origin: str) -> Table:
     columns, lines = without_blank_rows(*split)
     by_name = dict(zip(names, columns, strict=True))
     table = Table(origin, by_name, len(lines), lines, nominal=frozenset(nominal))
-    for name, declared in nominal.items():
-        column = spellings(table, name)
-        for code, value in enumerate(column.values):
-            if value not in declared:
+    checked = {name: _as_declared(table, name, declared) for name, declared in nominal.items()}
+    return replace(table, columns=by_name | checked)
+
+
+def _as_declared(table: Table, name: str, declared: list[str]) -> Column:
+    """A nominal column, in which a slip of case or spacing stands for the one value it can be."""
+    column, values = spellings(table, name), []
+    for code, value in enumerate(column.values):
+        if value not in declared:
+            alike = [other for other in declared if category_key(other) == category_key(value)]
+            if len(alike) != 1:
                 row = int((column.codes == code).argmax())
                 raise table.fault(row, name, f"{value!r} is not among the declared {declared}.")
-    return table
+            table.notes.append(f"In {name!r}, read {value!r} as {alike[0]!r}.")
+            value = alike[0]
+        values.append(value)
+    return pa.array(values, pa.string()).take(pa.array(column.codes, mask=column.codes < 0))
 
 
 def _attributes(header: list[str], origin: str) -> tuple[list[str], dict[str, list[str]]]:

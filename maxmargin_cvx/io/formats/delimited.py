@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ...arrays import Indices
+from ...display.phrases import counted
 from ...errors import DataError
 from ..spelling import is_number
 from ..table import Column, Layout, Table
@@ -108,8 +109,8 @@ def split_rows(
             row.actual_columns > width
         )
         raise DataError(
-            f"{origin}, line {line} has {row.actual_columns} cells, but the table has {width} "
-            f"columns, separated by {separator!r}: {row.text[:60]!r}.\n"
+            f"{origin}, line {line} has {counted(row.actual_columns, 'cell')}, but the table has "
+            f"{counted(width, 'column')}, separated by {separator!r}: {row.text[:60]!r}.\n"
             f"Correct or delete the line.{advice}"
         ) from error
     records = table.num_rows + len(skipped)

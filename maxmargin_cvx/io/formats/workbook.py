@@ -27,7 +27,9 @@ def read_workbook(path: Path, layout: Layout) -> Table:
         sheet = next((sheet for sheet in sheets if sheet.height and sheet.width > 1), None)
     except CalamineError as error:
         raise DataError(f"{path} is not a workbook that can be read: {reason(error)}.") from error
-    grid = [] if sheet is None else sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    grid: list[list[Any]] = []
+    if sheet is not None:
+        grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     sample = enumerate(grid[: SAMPLE_ROWS + (layout.header or 0)], start=1)
     rows = [Row(line, [_text(value) for value in values]) for line, values in sample]
     rows = [row for row in rows if any(row.cells)]
