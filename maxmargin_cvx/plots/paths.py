@@ -25,7 +25,7 @@ def coefficient_path(path: Path, ax: Axes | None = None) -> Axes:
     ax = _against_C(ax, r"coefficient $\beta_j$")
     for rank, (column, line) in enumerate(zip(columns[:NAMED_COEFFICIENTS], lines, strict=False)):
         name = label_text(column_name(solutions[0].feature_names, column))
-        ax.plot(Cs, line, color=PALETTE[rank], marker=MARKERS[rank], markersize=3, label=name)
+        ax.plot(Cs, line, color=PALETTE[rank], marker=MARKERS[rank], ms=3, label=name, zorder=3)
     _draw_lines(ax, Cs, lines[NAMED_COEFFICIENTS:], GREY, "other columns", 0.4)
     part = f" (the {len(columns)} largest of {len(reach):,})" if len(columns) < len(reach) else ""
     return finish(ax, f"Coefficients along the path{part}")
