@@ -1,5 +1,6 @@
 """One call of each solver, as a user would write it, with its answer in the judge's terms."""
 
+import io
 import math
 import warnings
 from contextlib import redirect_stdout
@@ -77,6 +78,6 @@ def attempt(case, solver, time_limit):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore" if solver in PEERS else "error")
         if solver in PEERS:
-            with np.errstate(all="ignore"), redirect_stdout(None):
+            with np.errstate(all="ignore"), redirect_stdout(io.StringIO()):
                 return by_svc(case) if solver == "SVC" else by_cvxpy(case)
         return by_package(case, solver, time_limit)

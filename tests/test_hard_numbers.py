@@ -38,6 +38,10 @@ def hard_cases():
     X, y = noisy_rows(4, 12, 3)
     mixtures = np.hstack([X, X @ [[0.1], [0.2], [0.7]]])
     yield "collinear but for rounding", Case(mixtures * 1e3, y, C=1e10)
+    X, y = np.array([[0.3, 1], [2, -0.7], [0.3, 1]]), np.array([-1, 1, 1])
+    yield "on the margin with no multiplier", Case(X, y, C=1e3, weights=np.array([1.0, 1, 3]))
+    X, y = noisy_rows(9, 300, 9)[0], np.where(np.arange(300), -1, 1)
+    yield "one row inside the other class", Case(X * np.logspace(-4, 4, 9), y, C=1e-7)
 
 
 @pytest.mark.parametrize("backend", installed_backends())
@@ -91,11 +95,13 @@ def test_an_optimum_that_floats_cannot_hold_is_refused():
 
 @pytest.mark.parametrize("backend", ["osqp", "clarabel"])
 def test_a_constrained_dual_at_a_huge_C_is_right_or_refused(backend):
-    X, y = noisy_rows(7, 30, 3)
-    X[:, 0] += y
-    problem = mm.dual(X * 10, y, 1e10)
+    X, y = noisy_rows(8, 30, 3)
+    X[:, 0] += y / 2
+    problem = mm.dual(X * 3, y, 1e10)
     try:
-        found = mm.solve(problem.subject_to(lambda v: [v.alpha >= -1]), backend, time_limit=0.5)
+        found = mm.solve(
+            problem.subject_to(lambda v: [v.alpha[0] <= 2e10]), backend, time_limit=0.5
+        )
     except mm.SolveError:
         return
     assert_allclose(found.coef, mm.solve(problem).coef, rtol=1e-6)

@@ -88,7 +88,7 @@ def _with_cancellation(found: Measure, program: Program, point: Point) -> Measur
     noise = EPSILON * float(np.linalg.norm(point.alpha)) * radius**2
     if len(point.beta):
         noise /= max(float(np.linalg.norm(point.beta)) * radius, 1.0)
-    stationarity = max(found.residuals["stationarity"], 4 * noise)
+    stationarity = max(found.residuals["stationarity"], noise)
     return Measure(found.gap, {**found.residuals, "stationarity": stationarity})
 
 

@@ -15,14 +15,12 @@ from ..arrays import Vector
 from ..formulations import Problem, Statement
 from ..program import Point, Program
 from ..proof import Certificate, certify, is_delicate, refine, settle
+from ..proof.exact import FEW_PIVOTS
 from ..solution import BackendRun
 from .conditioning import Centred, Conditioned, moderating_factor
 from .outcome import Outcome
 from .separability import require_separable, require_separable_sample
 from .session import Session
-
-# Exact refinement mends a near miss, as the float one does. The backend must do the solving.
-PIVOTS = 8
 
 
 class Attempt(NamedTuple):
@@ -121,7 +119,7 @@ def _judge(
     best = min(certificates, key=lambda certificate: certificate.excess)
     if is_delicate(program, best):
         # Float refinement may have spoilt the active set that the backend found.
-        best = settle(program, best if best.holds else certificates[-1], session.watch, PIVOTS)
+        best = settle(program, best if best.holds else certificates[-1], session.watch, FEW_PIVOTS)
     return best, run
 
 

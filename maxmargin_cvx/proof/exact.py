@@ -8,6 +8,8 @@ larger than β's tolerance. So the active set is solved again exactly, and the a
 from __future__ import annotations
 
 import math
+import time
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -28,8 +30,10 @@ if TYPE_CHECKING:
 # Fractions grow with the number of free rows, which is at most the shorter side of X, plus 1.
 LARGEST_SIDE = 100
 LARGEST_ENTRIES = 1 << 21
-# The pivots allowed are those that should fit in this time.
-PIVOTING_SECONDS = 10.0
+MOST_ROWS_FOR_TIES = 5000
+PIVOTING_SECONDS = 4.0
+# Enough to mend a near miss, and too few to solve the problem afresh.
+FEW_PIVOTS = 8
 
 
 def is_delicate(program: Program, certificate: Certificate, stalled: bool = False) -> bool:
@@ -43,8 +47,15 @@ def is_delicate(program: Program, certificate: Certificate, stalled: bool = Fals
     # Beside an intercept near ±1, very small scores have few digits left to tell rows apart.
     faint = program.fit_intercept and limit * length * radius < 1e3 * EPSILON
     # Margins that are only nearly right leave β loose along directions in which rows barely differ.
-    inexact = certificate.holds and max(certificate.residuals.values()) > 1e-3 * limit
-    return cancels or faint or inexact or (stalled and not certificate.holds)
+    inexact = max(certificate.residuals.values()) > 1e-3 * limit
+    tied = program.n <= MOST_ROWS_FOR_TIES and _nearly_on_a_bound(program, certificate.point.alpha)
+    return cancels or faint or (inexact or tied if certificate.holds else stalled)
+
+
+def _nearly_on_a_bound(program: Program, alpha: Vector) -> bool:
+    """Such an αᵢ may be only rounding, and yet decides whether the row is a support vector."""
+    room = np.minimum(alpha, program.upper - alpha)
+    return bool(room.min(initial=np.inf, where=room > 0) < 1e-9 * alpha.max())
 
 
 def settle(
@@ -61,23 +72,46 @@ def settle(
         return _without_cancellation(program, certificate)
     from .pivoting import Pivoting
 
-    alpha, side = certificate.point.alpha, min(X.shape)
-    seconds_each = 3e-4 + 2e-9 * X.size + 1e-8 * side**3 * (side + X.shape[1] / 10)
-    pivots = min(pivots, 10 * program.n + 100, PIVOTING_SECONDS / seconds_each)
-    if program.is_hard and np.count_nonzero(alpha) > 2 * side + 2:
-        # A hard margin needs few rows, and each of the others would take a pivot to clear.
-        alpha = alpha * (alpha >= np.sort(alpha)[-side - 1])
+    deadline = time.perf_counter() + min(watch.remaining, PIVOTING_SECONDS)
     try:
-        state = Pivoting(program, X, alpha)
-        while (row := state.offender(errors := state.errors())) is not None:
-            if (pivots := pivots - 1) < 0 or watch.expired:
-                return _refused(certificate)
-            state.pivot(row, errors[row])
-            if state.ray is not None:
-                raise NotSeparableError(_overlap(program, state), program.fit_intercept)
-        return _rounded_optimum(program, state, used, errors, certificate.tol)
+        for alpha, most in _starts(program, X, certificate.point.alpha, pivots):
+            state = Pivoting(program, X, alpha)
+            while (row := state.offender(errors := state.errors())) is not None:
+                if (most := most - 1) < 0 or time.perf_counter() > deadline:
+                    break
+                state.pivot(row, errors[row])
+                if state.ray is not None:
+                    raise NotSeparableError(_overlap(program, state), program.fit_intercept)
+            else:
+                return _rounded_optimum(program, state, used, errors, certificate.tol)
     except OverflowError:  # a fraction beyond the range of floats
-        return _refused(certificate)
+        pass
+    return _refused(certificate)
+
+
+def _starts(
+    program: Program, X: Vector, alpha: Vector, pivots: float
+) -> Iterator[tuple[Vector, float]]:
+    """Each free row beyond a basis may cost a pivot. If they do, a vertex is the better start."""
+    free, (n, d) = program.free_rows(alpha), X.shape
+    if pivots > FEW_PIVOTS and len(free) > d + FEW_PIVOTS:
+        from scipy.optimize import linprog
+
+        yield alpha, FEW_PIVOTS
+        unit, upper, alpha = alpha[free].max(), program.upper[free], alpha.copy()
+        sums = np.vstack([X[free].T, np.ones(len(free))]) * program.signs[free]
+        sums /= np.abs(sums).max(axis=1, keepdims=True).clip(min=1e-300)
+        bounds = np.column_stack([np.zeros(len(free)), upper / unit])
+        found = linprog(
+            np.zeros(len(free)),
+            A_eq=sums,
+            b_eq=sums @ alpha[free] / unit,
+            bounds=bounds,
+            options={"time_limit": PIVOTING_SECONDS / 2},
+        ).x
+        if found is not None:
+            alpha[free] = np.where(found >= bounds[:, 1], upper, unit * found.clip(min=0))
+    yield alpha, min(pivots, 10 * n + 100)
 
 
 def _used_columns(program: Program) -> tuple[Vector | None, Mask]:

@@ -77,13 +77,14 @@ def _linear_face(
     point: Point,
 ) -> Face:
     beta, intercept = point.beta, point.intercept
-    error = targets - X @ beta - intercept
+    # With a tiny C, β₀ is near ±1. Taking it off first keeps the small scores' digits.
+    error = (targets - intercept) - X @ beta
     for sweep in range(5):
         # β − Σsᵢxᵢ is mostly rounding by the third sweep, and would only disturb the margins.
         mismatch = beta - pull - signed @ X if sweep < 2 else np.zeros_like(beta)
         change, intercept_change, beta_change = solver(error, balance + signed.sum(), mismatch)
         signed, intercept, beta = signed + change, intercept + intercept_change, beta + beta_change
-        error = targets - X @ beta - intercept
+        error = (targets - intercept) - X @ beta
         if sweep and np.abs(error).max() <= 16 * EPSILON * (1 + abs(intercept)):
             break
     return Face(beta, float(intercept), signed, error)
