@@ -81,6 +81,13 @@ refused("The limit is", mm.soft_margin, two_rows(2**25 + 1), [0, 1])
 """)
 
 
+def test_the_widest_matrix_is_too_wide_for_cvxpy(capped):
+    capped("""
+for builder in mm.soft_margin, mm.dual:
+    refused("34 GB.*limit is 2,097,152", mm.solve, builder(two_rows(2**25), [0, 1]), "clarabel")
+""")
+
+
 def test_one_hot_encoding_a_million_identifiers(capped, tmp_path):
     rows = "".join(f"user{k},{k % 13},{k % 2}\n" for k in range(10**6))
     (tmp_path / "rows").write_text("id,x,y\n" + rows)

@@ -11,6 +11,9 @@ from .native import solve_natively
 from .outcome import Outcome
 from .table import Backend, installed_backend
 
+# CVXPY and its solvers need about a kilobyte for each column, and crash where they cannot get it.
+MOST_CVXPY_COLUMNS = 1 << 21
+
 
 def choose_backend(problem: Problem, name: Any) -> Backend:
     if isinstance(name, str) and name.lower() == "auto":
@@ -21,6 +24,11 @@ def choose_backend(problem: Problem, name: Any) -> Backend:
         problem.data.require_in_memory("A formulation or constraint of your own")
     if backend.name != "native":
         problem.data.require_in_memory(f"The {backend.name} backend")
+        if problem.kernel is None and (d := problem.data.d) > MOST_CVXPY_COLUMNS:
+            raise BackendError(
+                f"{backend.name} would need about {1e-6 * d:,.0f} GB for {d:,} columns. The limit "
+                f"is {MOST_CVXPY_COLUMNS:,}: drop the empty columns, or use the native backend."
+            )
     if backend.name == "native" and not problem.is_plain:
         if problem.built_in:
             own = problem.state(problem.program, cones=False).constraints
