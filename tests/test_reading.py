@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -180,6 +181,16 @@ def test_lines_survive_blank_dropped_and_broken_rows(read):
         read(text)
     data = read(text, drop_missing=True, ignore="note")
     assert (data.lines.tolist(), data.rows.tolist()) == ([4, 9, 11], [0, 2, 4])
+
+
+@pytest.mark.parametrize("ends", [["\r\n"], ["\r"], ["\r\n", "\n"], ["\n"] * 400 + ["\r"]])
+@pytest.mark.parametrize("label", ["a", '"a"'])
+@pytest.mark.usefixtures("either_way")
+def test_lines_are_counted_whatever_ends_them(read, ends, label):
+    rows = ["Title", "", "x,y", *[f"1,{label}", "2,b"] * 250, "", "3,b"]
+    data = read("".join(row + end for row, end in zip(rows, cycle(ends))))
+    assert data.lines.tolist() == [*range(4, 504), 505]
+    assert data.classes.tolist() == ["a", "b"]
 
 
 def test_a_category_of_dropped_rows_alone_is_no_feature(read):

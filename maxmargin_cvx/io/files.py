@@ -29,7 +29,6 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """The file's text, with "\\n" at the end of each line."""
     from charset_normalizer import from_bytes
 
     encodings = [encoding.lower().removesuffix("-sig")] if encoding else ENCODINGS
@@ -49,7 +48,11 @@ def read_text(path: Path, encoding: str | None = None) -> str:
             "Name its encoding with --encoding, or save it as UTF-8.\n"
             "A workbook or a Parquet file needs its usual extension."
         )
-    return io.IncrementalNewlineDecoder(None, translate=True).decode(str(match), final=True)
+    return str(match)
+
+
+def plain_newlines(text: str) -> str:
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
 def require_writable(path: Path) -> None:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from ...errors import DataError
-from ..files import read_text
+from ..files import plain_newlines, read_text
 from ..table import Layout, Table
 from .arff import is_arff, read_arff
 from .columnar import read_parquet
@@ -14,6 +14,7 @@ from .workbook import read_workbook
 
 PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+TELLING_CHARACTERS = 1 << 18
 
 
 def read_table(path: Path, layout: Layout) -> Table | SparseRows:
@@ -25,10 +26,11 @@ def read_table(path: Path, layout: Layout) -> Table | SparseRows:
     text, origin = read_text(path, layout.encoding).lstrip("\ufeff"), str(path)
     if not text or text.isspace():
         raise DataError(f"{path} is empty.")
-    if re.match(r"[^\n]{0,200}[\x00-\x08]", text):
+    start = plain_newlines(text[:TELLING_CHARACTERS])
+    if re.match(r"[^\n]{0,200}[\x00-\x08]", start):
         raise DataError(f"{path} is not a CSV, LIBSVM, ARFF, Parquet or Excel file.")
-    if is_arff(text):
-        return read_arff(text, origin)
-    if layout.separator is None and is_libsvm(text):
-        return read_libsvm(text, origin)
+    if is_arff(start):
+        return read_arff(plain_newlines(text), origin)
+    if layout.separator is None and is_libsvm(start):
+        return read_libsvm(plain_newlines(text), origin)
     return read_delimited(text, origin, layout)

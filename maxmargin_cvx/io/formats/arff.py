@@ -21,7 +21,7 @@ _VALUE = re.compile(rf"{_QUOTED}|[^,\s][^,]*")
 
 
 def is_arff(text: str) -> bool:
-    return re.search(r"(?im)^[ \t]*@(relation|attribute)\s", text[: 1 << 18]) is not None
+    return re.search(r"(?im)^[ \t]*@(relation|attribute)\s", text) is not None
 
 
 def read_arff(text: str, origin: str) -> Table:

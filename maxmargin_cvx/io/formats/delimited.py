@@ -13,6 +13,7 @@ import pyarrow.csv
 from ...arrays import Indices
 from ...display.phrases import counted
 from ...errors import DataError
+from ..files import plain_newlines
 from ..spelling import is_number
 from ..table import Column, Layout, Table
 from .grid import SAMPLE_ROWS, Row, body_of, find_head, grid_table, later_half
@@ -26,22 +27,25 @@ LARGE_TEXT = 1 << 19
 
 def read_delimited(text: str, origin: str, layout: Layout) -> Table:
     sample = _first_lines(text, SAMPLE_ROWS + (layout.header or 0))
+    if re.search(r"\r(?!\n)", sample):
+        return read_delimited(plain_newlines(text), origin, layout)
+    # Arrow takes Windows' line ends as they are, so the quick way needs no copy of the whole.
+    sample = plain_newlines(sample)
     separator = _given_separator(layout.separator) or _separator(sample)
     rows = _rows(sample, separator)
     if not rows:
         raise DataError(f"{origin} has no data rows.")
     head = find_head(rows, origin, layout.header)
     if separator == " ":
-        text = _single_spaced(text)
+        text = _single_spaced(plain_newlines(text))
     if len(text) > LARGE_TEXT and not layout.keep_text:
-        start, data = (
-            _line_start(text, head.first_line),
-            [r for r in rows if r.line >= head.first_line],
-        )
+        start = _line_start(text, head.first_line)
+        data = [row for row in rows if row.line >= head.first_line]
         if tidy := read_tidy(text, start, data, len(head.names), separator, layout.decimal):
             columns, decimal = tidy
             lines = head.first_line + np.arange(len(columns[0]))
             return grid_table(origin, head, columns, lines, layout, decimal)
+    text = plain_newlines(text)
     columns, lines = split_rows(text, origin, head.first_line, len(head.names), separator)
     return grid_table(origin, head, columns, lines, layout)
 

@@ -60,7 +60,7 @@ class SparseRows:
 
 def is_libsvm(text: str) -> bool:
     """Whether most of the first lines that hold more than a label are in this format."""
-    lines = (line.partition("#")[0].split(maxsplit=4)[:4] for line in text[: 1 << 18].split("\n"))
+    lines = (line.partition("#")[0].split(maxsplit=4)[:4] for line in text.split("\n"))
     longer = [" ".join(words) for words in lines if len(words) > 1][:50]
     matching = [line for line in longer if _LINE.fullmatch(line) and line.count(",") < 2]
     return 2 * len(matching) > len(longer)
