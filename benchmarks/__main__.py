@@ -8,12 +8,12 @@ from typing import Annotated
 import pandas as pd
 import typer
 
-from . import interfaces, report, scale
+from . import cluster, interfaces, report, scale
 from .datasets import catalogue
 from .race import race
 from .suites import RACES
 
-TABLES = {"scale": scale.measure, "interfaces": interfaces.measure}
+TABLES = {"scale": scale.measure, "interfaces": interfaces.measure, "dask": cluster.measure}
 SUITES = [*RACES, *TABLES]
 OLD_KERNEL_SETTINGS = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
 

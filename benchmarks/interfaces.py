@@ -17,7 +17,8 @@ from .race import best_time, timed
 from .report import duration, table
 from .suites import KERNEL_SETS
 
-DATA = "import numpy as np; X = np.random.default_rng(0).normal(size=({}, 10)); y = X[:, 0] > X[:, 1] ** 2"
+DATA = "import numpy as np; X = np.random.default_rng(0).normal(size=({}, 10))"
+DATA += "; y = X[:, 0] > X[:, 1] ** 2"
 OURS = "import maxmargin_cvx as mm; mm.solve(mm.dual(X, y, kernel='{}'))"
 THEIRS = "from sklearn.svm import SVC; SVC(kernel='{}').fit(X, y)"
 

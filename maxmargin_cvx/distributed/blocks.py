@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import dask
 import dask.array as da
@@ -14,6 +14,8 @@ from ..arrays import is_lazy
 from ..errors import DataError
 
 Result = TypeVar("Result")
+# One function for all blocks, or one for each.
+Job: TypeAlias = Callable[..., Result] | list[Callable[..., Result]]
 
 
 class Blocks(NamedTuple):
@@ -63,12 +65,7 @@ def beside(rows: Blocks, values: Any, name: str) -> Blocks:
     return Blocks.of(da.from_array(values, (lengths, *values.shape[1:]), name=False))
 
 
-def shared(value: Any) -> Any:
-    """A value as one node of the graph, so that it is sent once and not with every task."""
-    return dask.delayed(value, traverse=False, pure=False)
-
-
-def each_block(job: Callable[..., Result], *columns: Sequence[Any]) -> list[Result]:
+def each_block(job: Job[Result], *columns: Sequence[Any]) -> list[Result]:
     """One full pass of `job(*a part of each column)`, on the active scheduler."""
     graph, name = _mapped(job, columns)
     return list(
@@ -77,18 +74,19 @@ def each_block(job: Callable[..., Result], *columns: Sequence[Any]) -> list[Resu
 
 
 def lazy_vector(
-    job: Callable[..., Any], lengths: Sequence[float], dtype: Any, *columns: Sequence[Any]
+    job: Job[Any], lengths: Sequence[float], dtype: Any, *columns: Sequence[Any]
 ) -> Any:
     """A Dask array with one value per row, computed when it is asked for."""
     return da.Array(*_mapped(job, columns), (tuple(lengths),), dtype=dtype)
 
 
-def _mapped(job: Callable[..., Any], columns: Sequence[Sequence[Any]]) -> tuple[Any, str]:
+def _mapped(job: Job[Any], columns: Sequence[Sequence[Any]]) -> tuple[Any, str]:
     """A graph with one new layer, and its name. The parts of a column all share one graph.
 
     With a layer per block, as `delayed` would make, building the graph takes quadratic time.
     """
     name = f"maxmargin-{uuid.uuid4().hex}"
-    rows = enumerate(zip(*columns, strict=True))
-    layer = {(name, i): (job, *(part.key for part in parts)) for i, parts in rows}
+    jobs = job if isinstance(job, list) else [job] * len(columns[0])
+    rows = enumerate(zip(jobs, *columns, strict=True))
+    layer = {(name, i): (own, *(part.key for part in parts)) for i, (own, *parts) in rows}
     return HighLevelGraph.from_collections(name, layer, [column[0] for column in columns]), name

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any, TypeVar
 
-import dask.array as da
 import numpy as np
 
-from ..arrays import Indices, Vector, to_dense
+from ..arrays import Vector, to_dense
 from ..data.containers import column_names, to_matrix
 from ..formulations import Problem
 from ..program import Program
 from ..spaces import Rows
-from .blocks import Blocks, each_block, lazy_vector, shared
+from .blocks import Blocks, each_block, lazy_vector
 
 Result = TypeVar("Result")
 
@@ -36,39 +36,41 @@ class PartitionedRows:
 
     def each(self, job: Callable[[Block, Any], Result], plan: Any) -> list[Result]:
         self.passes += 1
-        return each_block(_run, *self._columns(job, plan))
+        return each_block(self._jobs(job, plan), *self._columns())
 
     def lazy(self, job: Callable[[Block, Any], Vector], plan: Any) -> Any:
         """The job's value for every row, as a Dask array in the blocks of X."""
-        return lazy_vector(_run, self.problem.data.X.lengths, np.float64, *self._columns(job, plan))
+        lengths = self.problem.data.X.lengths
+        return lazy_vector(self._jobs(job, plan), lengths, np.float64, *self._columns())
 
-    def _columns(self, job: Callable[[Block, Any], Any], plan: Any) -> list[Sequence[Any]]:
-        problem, matrix = self.problem, self.problem.data.X
-        starts = np.cumsum([0, *matrix.lengths[:-1]])
-        task = Task(job, plan, problem.C, problem.fit_intercept, self.centre)
-        return [
-            [shared(task)] * len(starts),
-            Blocks.of(da.from_array(starts, chunks=1)).parts,
-            matrix.parts,
-            Blocks.of(problem.data.signs).parts,
-            *([] if problem.weights is None else [Blocks.of(problem.weights).parts]),
-        ]
+    def _jobs(self, job: Callable[[Block, Any], Any], plan: Any) -> list[Callable[..., Any]]:
+        """The plan is small, and rides with each task. As a shared dependency it would pull
+        tasks to the worker that holds it, away from their rows."""
+        problem = self.problem
+        settings = job, plan, problem.C, problem.fit_intercept, self.centre
+        starts = accumulate(problem.data.X.lengths[:-1], initial=0)
+        return [BlockJob(*settings, start) for start in starts]
+
+    def _columns(self) -> list[Sequence[Any]]:
+        data, weights = self.problem.data, self.problem.weights
+        per_row = [data.signs] if weights is None else [data.signs, weights]
+        return [data.X.parts, *(Blocks.of(values).parts for values in per_row)]
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
-    """All that a worker is told for one pass."""
+class BlockJob:
+    """All that a worker is told about one block in one pass."""
 
     job: Callable[[Block, Any], Any]
     plan: Any
     C: float
     fit_intercept: bool
     centre: Vector | None
+    start: int
 
-
-def _run(task: Task, start: Indices, X: Any, signs: Vector, weights: Vector | None = None) -> Any:
-    matrix = to_matrix(X, column_names(X))
-    rows = Rows(matrix if task.centre is None else to_dense(matrix) - task.centre)
-    upper = np.full(len(signs), task.C) if weights is None else task.C * weights
-    program = Program(rows, signs, upper, task.fit_intercept)
-    return task.job(Block(program, rows, int(start[0])), task.plan)
+    def __call__(self, X: Any, signs: Vector, weights: Vector | None = None) -> Any:
+        matrix = to_matrix(X, column_names(X))
+        rows = Rows(matrix if self.centre is None else to_dense(matrix) - self.centre)
+        upper = np.full(len(signs), self.C) if weights is None else self.C * weights
+        program = Program(rows, signs, upper, self.fit_intercept)
+        return self.job(Block(program, rows, self.start), self.plan)

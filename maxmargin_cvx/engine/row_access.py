@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
-from numba.extending import overload
+from numba.extending import intrinsic, overload
 
 from ..arrays import Vector, read_only
 from ..compiled import REORDERED_SUMS
@@ -39,6 +40,24 @@ def row_add(X: Packed, i: int, factor: float, vector: Vector) -> None:
 def row_add_outer(X: Packed, i: int, factor: float, matrix: Vector) -> None:
     """The upper triangle of matrix += factor·(xᵢ, 1)(xᵢ, 1)ᵀ. Exists only inside compiled code."""
     raise NotImplementedError
+
+
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Ask the processor to start loading array[index]. An index past the end does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(start, [arguments[1]]), ir.IntType(8).as_pointer())
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        # For reading, into every cache level, as data.
+        builder.call(hint, [address, word(0), word(3), word(1)])
+
+    return types.void(array, index), emit
+
+
+prefetch = intrinsic(_prefetch)
 
 
 def _dense_dot(X: Any, i: Any, vector: Any) -> Any:

@@ -30,7 +30,7 @@ DOCUMENT = "model.json"
 def save(solution: Solution, path: str | PathLike[str]) -> None:
     """Write the solution to exactly this path. An earlier file stays whole until this one is."""
     writer = Writer()
-    document = json.dumps(_describe(solution, writer), allow_nan=False, indent=1)
+    document = json.dumps(_describe(solution, writer), allow_nan=False)
     with (
         replacing(Path(path)) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...arrays import Indices, Vector
 from ...compiled import compiled
-from ..row_access import Packed, row_add, row_dot
+from ..row_access import Packed, prefetch, row_add, row_dot
 
 # Each update overshoots the best αᵢ by these factors, as in successive over-relaxation.
 SWEEP_RELAXATION = 1.25
@@ -44,6 +44,7 @@ def sweep(
     Returns how many rows are kept, moved and free; the largest and the typical shortfall of
     those that moved; and the new balance Σαᵢyᵢ.
     """
+    data, indices, starts = X
     state = np.uint64(seed)
     for k in range(len(order)):
         state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
@@ -51,6 +52,19 @@ def sweep(
         order[k], order[other] = order[other], order[k]
     kept, moved, free, worst, squares = 0, 0, 0, 0.0, 0.0
     for k in range(len(order)):
+        # In random order the processor cannot guess which row comes next.
+        if k + 8 < len(order):
+            later, soon = order[k + 8], order[k + 4]
+            prefetch(signs, later)
+            prefetch(upper, later)
+            prefetch(curvatures, later)
+            prefetch(alpha, later)
+            prefetch(starts, later)
+            for entry in range(
+                starts[soon], min(starts[soon + 1], starts[soon] + np.uint64(64)), np.uint64(8)
+            ):
+                prefetch(data, entry)
+                prefetch(indices, entry)
         i = order[k]
         shortfall = 1 - signs[i] * (row_dot(X, i, beta) + intercept + rho * balance)
         old = alpha[i]
