@@ -15,7 +15,7 @@ from .step import Step
 
 Method = Callable[[Program, Point | None, float], Iterator[Step]]
 
-# Up to here plain NumPy is within a few milliseconds, and nobody has to wait for Numba.
+# Up to here plain NumPy takes milliseconds, and nobody has to wait for Numba.
 SMALL_ROWS = 2500
 SMALL_WORK = 3e7
 # Sparse rows with more columns than this go to coordinate descent.
