@@ -3,9 +3,11 @@
 import argparse
 import multiprocessing
 import os
+import signal
 import sys
 from collections import Counter, defaultdict
 from copy import copy
+from functools import partial
 
 import numpy as np
 from pebble import ProcessPool
@@ -112,7 +114,10 @@ def main():
     counts, exact_count = defaultdict(Counter), 0
     threadpool_limits(1)
     warm_up()
-    with ProcessPool(options.jobs, context=multiprocessing.get_context("fork")) as pool:
+    # Pebble's own handler cannot run inside a solver's C code, which would delay every stop.
+    stop_at_once = partial(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+    fork = multiprocessing.get_context("fork")
+    with ProcessPool(options.jobs, initializer=stop_at_once, context=fork) as pool:
         progress = tqdm(run(pool, options), total=options.count, disable=None)
         for number, case, outcomes, exactly in progress:
             exact_count += exactly

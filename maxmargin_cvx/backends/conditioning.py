@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 
 from ..arrays import Indices, Matrix, Vector
+from ..engine.small import square_root
 from ..formulations.dual import whole_kernel
 from ..program import NO_BETA, Point, Program
 from ..spaces import Gram, Rows
@@ -81,8 +81,7 @@ class Centred:
     @cached_property
     def features(self) -> Vector:
         """Rows F with FFᵀ = K, for a solver that would otherwise factor K poorly."""
-        factor, order, rank, _ = lapack.dpstrf(self.matrix, lower=True)
-        return np.asarray(np.tril(factor)[np.argsort(order), : max(rank, 1)] * (rank > 0))
+        return square_root(self.matrix)
 
 
 class Conditioned:

@@ -32,7 +32,7 @@ def by_interior_point(program: Program, start: Point | None, tol: float) -> Iter
         matrix = to_dense(X if explicit else X @ X.T)
     else:
         matrix = space.take(rows).whole()
-    features = matrix if explicit else _square_root(matrix)
+    features = matrix if explicit else square_root(matrix)
     signs, upper = program.signs[rows], program.upper[rows]
 
     def in_full(point: Point) -> Point:
@@ -63,7 +63,7 @@ def by_interior_point(program: Program, start: Point | None, tol: float) -> Iter
         yield Step(partial(Point, *refine(program, in_full(point), rounds=4)[0]), True, gap)
 
 
-def _square_root(K: Vector) -> Vector:
+def square_root(K: Vector) -> Vector:
     """Features F with FFᵀ = K, as few as K's rank."""
     factor, order, rank, _ = lapack.dpstrf(K, lower=True)
     features = np.zeros((len(K), max(rank, 1)))

@@ -47,7 +47,8 @@ def is_delicate(program: Program, certificate: Certificate, stalled: bool = Fals
     # Beside an intercept near ±1, very small scores have few digits left to tell rows apart.
     faint = program.fit_intercept and limit * length * radius < 1e3 * EPSILON
     # Margins that are only nearly right leave β loose along directions in which rows barely differ.
-    inexact = max(certificate.residuals.values()) > 1e-3 * limit
+    residuals = certificate.residuals
+    inexact = max(residuals["primal_feasibility"], residuals["complementarity"]) > 1e-3 * limit
     tied = program.n <= MOST_ROWS_FOR_TIES and _nearly_on_a_bound(program, certificate.point.alpha)
     return cancels or faint or (inexact or tied if certificate.holds else stalled)
 
@@ -65,13 +66,19 @@ def settle(
 
     If they do not, the point is refused.
     """
-    X, used = _used_columns(program)
+    space = program.space
+    assert isinstance(space, Rows)
     if not np.isfinite(certificate.point.alpha).all():
         return certificate
-    if X is None:
+    if min(space.n, space.d) > LARGEST_SIDE or space.entries > LARGEST_ENTRIES:
+        return _without_cancellation(program, certificate)
+    used = np.asarray((space.X != 0).sum(axis=0)).ravel() > 0
+    used[0] = True
+    if space.n * np.count_nonzero(used) > LARGEST_ENTRIES:
         return _without_cancellation(program, certificate)
     from .pivoting import Pivoting
 
+    X = to_dense(space.X[:, used])
     deadline = time.perf_counter() + min(watch.remaining, PIVOTING_SECONDS)
     try:
         for alpha, most in _starts(program, X, certificate.point.alpha, pivots):
@@ -112,17 +119,6 @@ def _starts(
         if found is not None:
             alpha[free] = np.where(found >= bounds[:, 1], upper, unit * found.clip(min=0))
     yield alpha, min(pivots, 10 * n + 100)
-
-
-def _used_columns(program: Program) -> tuple[Vector | None, Mask]:
-    space = program.space
-    if not isinstance(space, Rows) or space.entries > LARGEST_ENTRIES:
-        return None, np.zeros(0, bool)
-    used = np.asarray((space.X != 0).sum(axis=0)).ravel() > 0
-    used[0] = True
-    if min(space.n, width := int(used.sum())) > LARGEST_SIDE or space.n * width > LARGEST_ENTRIES:
-        return None, used
-    return to_dense(space.X[:, used]), used
 
 
 def _without_cancellation(program: Program, certificate: Certificate) -> Certificate:
