@@ -116,6 +116,13 @@ class Judge:
         yield from self.multiplier_rules(alpha, beta)
         yield "margins", (shortfall <= allowed)[alpha < case.upper].all()
         yield "support", (shortfall >= -allowed)[alpha > 0].all()
+        # Within a class β₀ drops out, so this holds however tiny the scores are.
+        heights = case.y * (sparse.csr_array(self.centred) @ beta)
+        slack = tolerance * np.ptp(heights) + self.radius * self.negligible(alpha)
+        for members in (case.y > 0, case.y < 0):
+            highest = heights[members & (alpha > 0)].max(initial=-np.inf)
+            lowest = heights[members & (alpha < case.upper)].min(initial=np.inf)
+            yield "order of scores", highest <= lowest + 2 * slack or np.ptp(heights) > 1
         if answer.objective is not None:
             dual = alpha.astype(np.longdouble).sum() - beta @ beta / 2
             yield "objective", math.isclose(answer.objective, dual, rel_tol=tolerance)

@@ -116,3 +116,11 @@ def test_sums_lose_nothing_to_cancellation(container):
     terms = np.array(list(exact_terms(weights, container(X))))
     assert sum(map(Fraction, terms[:, 0])) == Fraction(0.1) * Fraction(1 / 3)
     assert_allclose(accurate_sum(weights, container(X)), [0.1 / 3, 1], rtol=1e-10)
+
+
+@pytest.mark.parametrize("backend", ["native", "clarabel"])
+@pytest.mark.parametrize("C", [1e-14, 1e-20])
+def test_beta_stays_in_proportion_to_a_tiny_C_on_a_large_problem(C, backend):
+    X, y = noisy_rows(10, 150, 120)[0], np.arange(150) < 40
+    moderate = mm.solve(mm.soft_margin(X, y, 1e-5))
+    assert_allclose(mm.solve(mm.soft_margin(X, y, C), backend).coef / C, moderate.coef / 1e-5, 1e-6)

@@ -1,6 +1,8 @@
 """The adapter for our own engine: take its candidates until one is certified."""
 
+import math
 import time
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,13 +10,21 @@ from ..engine import Engine
 from ..errors import NotSeparableError
 from ..program import Point, Program
 from ..proof import Certificate, certify, find_overlap, is_delicate, settle
+from ..proof.exact import fits_fractions
 from ..solution import BackendRun
+from ..spaces import Rows
 from ..threads import single_threaded_blas
 from ..watch import Watch
 from .outcome import Outcome
 
+FAINT_SCORES = 1e-4
+
 
 def solve_natively(program: Program, tol: float, watch: Watch, start: Point | None) -> Outcome:
+    if (factor := _raising_factor(program)) > 1:
+        outcome = _from_larger_C(program, factor, tol, watch)
+        if outcome is not None:
+            return outcome
     engine = Engine(program, tol, watch)
     best: Certificate | None = None
     began, proof_seconds, rescues = time.perf_counter(), 0.0, 0
@@ -52,3 +62,28 @@ def solve_natively(program: Program, tol: float, watch: Watch, start: Point | No
         "(rescale the columns, or choose a less extreme C)"
     )
     return Outcome(best, run, 0.0, solver_seconds, proof_seconds, reason=reason)
+
+
+def _raising_factor(program: Program) -> float:
+    """The power of two that lifts the scores out of β₀'s rounding, where fractions cannot help."""
+    space, upper = program.space, program.upper
+    if not (program.fit_intercept and isinstance(space, Rows)) or fits_fractions(space):
+        return 1.0
+    if upper[0] * space.radius**2 > FAINT_SCORES:
+        return 1.0
+    reach = min(upper[program.signs == sign].sum() for sign in (-1, 1)) * space.radius**2
+    return float(2.0 ** round(math.log2(0.05 / reach))) if 1e-290 < reach < FAINT_SCORES else 1.0
+
+
+def _from_larger_C(program: Program, factor: float, tol: float, watch: Watch) -> Outcome | None:
+    """While only one class touches the margin, α, β and β₀ ∓ 1 are all in proportion to C."""
+    raised = replace(program, upper=program.upper * factor, factors=None)
+    outcome = solve_natively(raised, tol, watch, None)
+    assert outcome.certificate is not None
+    beta, intercept, alpha = outcome.certificate.point
+    side = math.copysign(1, intercept)
+    point = Point(beta / factor, side + (intercept - side) / factor, alpha / factor)
+    certificate = settle(program, certify(program, point, tol), watch)
+    if not certificate.holds:
+        return None
+    return replace(outcome, certificate=certificate, run=replace(outcome.run, coef=point.beta))

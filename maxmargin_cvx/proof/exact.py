@@ -21,8 +21,7 @@ from ..program import Point, Program
 from ..spaces import Rows
 from ..watch import Watch
 from .certificate import ROUNDING, Certificate, certify, residual_limit
-from .face import solve_face
-from .sums import accurate_sum
+from .recheck import recheck, refused
 
 if TYPE_CHECKING:
     from .pivoting import Pivoting
@@ -34,6 +33,10 @@ MOST_ROWS_FOR_TIES = 5000
 PIVOTING_SECONDS = 4.0
 # Enough to mend a near miss, and too few to solve the problem afresh.
 FEW_PIVOTS = 8
+
+
+def fits_fractions(space: Rows) -> bool:
+    return min(space.n, space.d) <= LARGEST_SIDE and space.entries <= LARGEST_ENTRIES
 
 
 def is_delicate(program: Program, certificate: Certificate, stalled: bool = False) -> bool:
@@ -68,20 +71,20 @@ def settle(
     """
     space = program.space
     assert isinstance(space, Rows)
-    if not np.isfinite(certificate.point.alpha).all():
+    if not np.isfinite(certificate.point.alpha).all() or (watch.expired and not certificate.holds):
         return certificate
-    if min(space.n, space.d) > LARGEST_SIDE or space.entries > LARGEST_ENTRIES:
-        return _without_cancellation(program, certificate)
+    if not fits_fractions(space):
+        return recheck(program, certificate)
     used = np.asarray((space.X != 0).sum(axis=0)).ravel() > 0
     used[0] = True
     if space.n * np.count_nonzero(used) > LARGEST_ENTRIES:
-        return _without_cancellation(program, certificate)
+        return recheck(program, certificate)
     from .pivoting import Pivoting
 
     X = to_dense(space.X[:, used])
     deadline = time.perf_counter() + min(watch.remaining, PIVOTING_SECONDS)
     try:
-        for alpha, most in _starts(program, X, certificate.point.alpha, pivots):
+        for alpha, most in _starts(program, X, certificate.point.alpha, pivots, deadline):
             state = Pivoting(program, X, alpha)
             while (row := state.offender(errors := state.errors())) is not None:
                 if (most := most - 1) < 0 or time.perf_counter() > deadline:
@@ -93,11 +96,11 @@ def settle(
                 return _rounded_optimum(program, state, used, errors, certificate.tol)
     except OverflowError:  # a fraction beyond the range of floats
         pass
-    return _refused(certificate)
+    return refused(certificate)
 
 
 def _starts(
-    program: Program, X: Vector, alpha: Vector, pivots: float
+    program: Program, X: Vector, alpha: Vector, pivots: float, deadline: float
 ) -> Iterator[tuple[Vector, float]]:
     """Each free row beyond a basis may cost a pivot. If they do, a vertex is the better start."""
     free, (n, d) = program.free_rows(alpha), X.shape
@@ -114,40 +117,11 @@ def _starts(
             A_eq=sums,
             b_eq=sums @ alpha[free] / unit,
             bounds=bounds,
-            options={"time_limit": PIVOTING_SECONDS / 2},
+            options={"time_limit": max(deadline - time.perf_counter(), 0) / 2},
         ).x
         if found is not None:
             alpha[free] = np.where(found >= bounds[:, 1], upper, unit * found.clip(min=0))
     yield alpha, min(pivots, 10 * n + 100)
-
-
-def _without_cancellation(program: Program, certificate: Certificate) -> Certificate:
-    """For a problem too large for fractions: β again, from an accurate Σαᵢyᵢxᵢ."""
-    space, (beta, intercept, alpha) = program.space, certificate.point
-    assert isinstance(space, Rows)
-    # In a long sum, roundings add up as a random walk does.
-    noise = 4 * EPSILON * float(np.linalg.norm(alpha)) * space.radius
-    if not certificate.holds or noise <= 1e-7 * (certificate.norm or 1 / space.radius):
-        return certificate
-    signed, free = alpha * program.signs, program.free_rows(alpha)
-    pull = accurate_sum(signed, space.X)
-    if not len(free):
-        return certify(program, Point(pull, intercept, alpha), certificate.tol)
-    # All of α is held. What is solved for is the part of it that is too small to store.
-    held = program.fit_intercept, pull, math.fsum(signed)
-    rest = Program(space.take(free), program.signs[free], program.upper[free], *held)
-    face = solve_face(rest, Point(beta, intercept, np.zeros(len(free))), np.arange(len(free)))
-    if face is None:
-        return _refused(certificate)
-    corrected = alpha.copy()
-    corrected[free] += face.signed * program.signs[free]
-    return certify(program, Point(face.beta, face.intercept, corrected), certificate.tol)
-
-
-def _refused(certificate: Certificate) -> Certificate:
-    if not certificate.holds:
-        return certificate
-    return replace(certificate, residuals={**certificate.residuals, "stationarity": math.inf})
 
 
 def _overlap(program: Program, state: Pivoting) -> Vector:
