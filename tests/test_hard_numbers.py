@@ -10,7 +10,7 @@ from scipy import sparse
 
 import maxmargin_cvx as mm
 from campaign.judge import Judge
-from campaign.problems import Case
+from campaign.problems import Case, generate
 from campaign.solvers import by_package
 from maxmargin_cvx.backends.table import installed_backends
 from maxmargin_cvx.proof.sums import accurate_sum, exact_terms
@@ -42,6 +42,7 @@ def hard_cases():
     yield "on the margin with no multiplier", Case(X, y, C=1e3, weights=np.array([1.0, 1, 3]))
     X, y = noisy_rows(9, 300, 9)[0], np.where(np.arange(300), -1, 1)
     yield "one row inside the other class", Case(X * np.logspace(-4, 4, 9), y, C=1e-7)
+    yield "stationarity and rounding, each just within its limit", generate(0, 676)
 
 
 @pytest.mark.parametrize("backend", installed_backends())

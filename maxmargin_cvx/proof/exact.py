@@ -46,11 +46,13 @@ def is_delicate(program: Program, certificate: Certificate, stalled: bool = Fals
     radius, limit = program.space.radius, max(residual_limit(certificate.tol), 1e-6)
     terms = float(certificate.point.alpha.sum()) * radius
     length = certificate.norm or min(1 / radius, terms)
-    cancels = 4 * EPSILON * terms > limit * length
+    residuals = certificate.residuals
+    # Stationarity is measured beyond rounding, and against a length that may exceed β's own.
+    mismatch = residuals["stationarity"] * max(length, min(1 / radius, 1e-3 * terms))
+    cancels = 4 * EPSILON * terms + (2 * mismatch if certificate.holds else 0.0) > limit * length
     # Beside an intercept near ±1, very small scores have few digits left to tell rows apart.
     faint = program.fit_intercept and limit * length * radius < 1e3 * EPSILON
     # Margins that are only nearly right leave β loose along directions in which rows barely differ.
-    residuals = certificate.residuals
     inexact = max(residuals["primal_feasibility"], residuals["complementarity"]) > 1e-3 * limit
     tied = program.n <= MOST_ROWS_FOR_TIES and _nearly_on_a_bound(program, certificate.point.alpha)
     return cancels or faint or (inexact or tied if certificate.holds else stalled)
