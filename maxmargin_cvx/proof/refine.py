@@ -98,7 +98,7 @@ def _move_to_first_bound(
         return None
     blocked = steps <= step * (1 + 1e-9)
     alpha[rows] = np.where(blocked, bounds, alpha[rows] + step * direction)
-    return rows[blocked]
+    return np.asarray(rows[blocked])
 
 
 def _intercept_without_free_rows(
