@@ -22,7 +22,7 @@ def main(
     folder: Annotated[Path | None, typer.Argument(help=".npz data files", exists=True)] = None,
     suite: Annotated[list[str] | None, typer.Option(help=f"Of {SUITES}; default all")] = None,
     only: Annotated[list[str] | None, typer.Option(help="Names of the datasets to use")] = None,
-    cap: Annotated[float, typer.Option(help="Seconds that a peer's fit may take")] = 6.0,
+    cap: Annotated[float, typer.Option(help="Seconds that a peer's fit may take")] = 3.0,
     out: Annotated[Path, typer.Option(help="Where the results go")] = Path("benchmark-results"),
 ):
     """Time maxmargin_cvx beside its peers, on the folder's data and on seeded simulations."""

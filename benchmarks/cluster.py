@@ -19,8 +19,8 @@ from .datasets import simulated_dense
 from .race import best_time, peak_megabytes, timed
 from .report import duration, table
 
-COLUMNS, BLOCK_ROWS = 20, 250_000
-WORKERS, WORKER_MEGABYTES = 2, 800
+COLUMNS, BLOCK_ROWS = 20, 125_000
+WORKERS, WORKER_MEGABYTES = 2, 600
 DIRECTION = np.random.default_rng(0).standard_normal(COLUMNS)
 
 

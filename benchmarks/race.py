@@ -15,7 +15,8 @@ from .contenders import COLD_SOLVES, OURS, optimum
 from .datasets import Dataset
 
 ACCURACY = 1e-6
-REPEAT_SECONDS = 0.5
+REPEAT_SECONDS = 0.3
+SHORTEST_CAP, LONGEST_CAP = 0.3, 40
 PRELOADED = ["maxmargin_cvx", "sklearn.svm", "cvxpy", "rehline", "sklearnex.svm", "numba"]
 
 
@@ -65,19 +66,23 @@ def best_time(job, first=None, budget=REPEAT_SECONDS):
 
 
 def race(task, peers, cap):
-    """Our result, then each peer's. A peer that is already three times too slow is cut short."""
+    """Our result, then each peer's. A peer that is twice as slow as another is cut short.
+
+    The cap stretches to twelve times our own time, so that a lower bound says something.
+    """
     X, y = task.dataset.load()
     optima = {
         penalised: [optimum(X, y, C, task.kernel, penalised) for C in task.Cs]
         for penalised in {False, *(peer.penalises_intercept for peer in peers)}
     }
-    results = [_supervise(OURS, task, optima[False], 10 * cap)]
+    results = [_supervise(OURS, task, optima[False], LONGEST_CAP)]
+    cap = max(cap, min(12 * results[0].seconds, LONGEST_CAP))
     for peer in peers:
         rivals = [result.seconds for result in results[1:] if result.status == "ok"]
-        limit = min(cap, max(3 * min(rivals, default=math.inf), 0.5))
+        limit = min(cap, max(2 * min(rivals, default=math.inf), SHORTEST_CAP))
         results.append(_supervise(peer, task, optima[peer.penalises_intercept], limit))
     if len(task.Cs) > 1:
-        results.append(_supervise(COLD_SOLVES, task, optima[False], 10 * cap))
+        results.append(_supervise(COLD_SOLVES, task, optima[False], LONGEST_CAP))
     return results
 
 

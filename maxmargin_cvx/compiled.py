@@ -1,7 +1,7 @@
 """Numba, imported only when a compiled function is first needed, with its code cached on disk."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -25,17 +25,25 @@ def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Resul
 class Tiered(Generic[Arguments, Result]):
     """One function, run as it stands for small jobs and compiled for large ones.
 
-    The compiled arithmetic keeps its order, so that both give the same result.
+    The compiled arithmetic keeps its order, so that both give the same result. `helpers` maps
+    each function that it calls to the one that compiled code calls in its place.
     """
 
-    def __init__(self, function: Callable[Arguments, Result]) -> None:
+    def __init__(
+        self, function: Callable[Arguments, Result], helpers: Mapping[Any, Any] | None = None
+    ) -> None:
+        self._helpers = helpers or {}
         self.interpreted = function
         self._spent = 0.0
 
     @cached_property
     def compiled(self) -> Callable[Arguments, Result]:
         from numba import njit
+        from numba.extending import overload
 
+        for helper, replacement in self._helpers.items():
+            register = overload(helper, jit_options={"error_model": "numpy"}, strict=False)
+            register(lambda *types, replacement=replacement: replacement)
         dispatcher: Any = njit(cache=True, nogil=True, error_model="numpy")(self.interpreted)
         return dispatcher  # type: ignore[no-any-return]
 

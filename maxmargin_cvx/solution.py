@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,27 +27,6 @@ if TYPE_CHECKING:
     from .analysis.influence import Influence
     from .analysis.kkt import KKTReport
     from .formulations import Problem
-
-Value = TypeVar("Value")
-
-
-class Frozen(Mapping[str, Value]):
-    """A read-only mapping that, unlike a mapping proxy, can be pickled."""
-
-    def __init__(self, items: Mapping[str, Value]) -> None:
-        self._items = dict(items)
-
-    def __getitem__(self, key: str) -> Value:
-        return self._items[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._items)
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-    def __repr__(self) -> str:
-        return repr(self._items)
 
 
 @dataclass(frozen=True)
@@ -234,7 +213,7 @@ class Solution(Displayed):
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Pickling and copying drop NumPy's read-only flag."""
         vars(self).update(state)
-        for part in state, self.multipliers, vars(self.classifier), vars(self.backend_run):
+        for part in state, vars(self.classifier), vars(self.backend_run):
             for value in part.values():
                 if isinstance(value, np.ndarray):
                     value.flags.writeable = False

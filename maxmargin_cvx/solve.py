@@ -12,8 +12,9 @@ from .backends.table import BACKENDS
 from .classifier import Classifier
 from .errors import DataError, SolveError
 from .formulations import Problem
+from .frozen import Frozen
 from .proof import Certificate, residual_limit
-from .solution import Frozen, Solution, Timings
+from .solution import Solution, Timings
 from .spaces import Gram
 from .spaces.semidefinite import CHECKED_ROWS, require_semidefinite
 from .warm_start import starting_point
@@ -119,7 +120,7 @@ def _solution(
         gap=certificate.gap,
         residuals=Frozen(certificate.residuals),
         tol=certificate.tol,
-        multipliers=Frozen({name: read_only(value) for name, value in multipliers.items()}),
+        multipliers=Frozen(multipliers),
         backend_run=outcome.run,
         timings=Timings(*seconds, total=watch.elapsed),
         index=data.index,

@@ -38,5 +38,5 @@ def _multipliers(problem: Problem, earlier: Solution) -> Vector:
     with np.errstate(invalid="ignore"):
         alpha = earlier.alpha / earlier.upper
     # A row that had no weight gives 0/0.
-    np.fmax(alpha, 0.0, out=alpha)
+    alpha[earlier.upper == 0] = 0
     return np.multiply(alpha, upper, out=alpha)

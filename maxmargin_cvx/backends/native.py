@@ -25,6 +25,7 @@ def solve_natively(program: Program, tol: float, watch: Watch, start: Point | No
         outcome = _from_larger_C(program, factor, tol, watch)
         if outcome is not None:
             return outcome
+    program = replace(program, upper=np.ascontiguousarray(program.upper))
     engine = Engine(program, tol, watch)
     best: Certificate | None = None
     began, proof_seconds, rescues = time.perf_counter(), 0.0, 0

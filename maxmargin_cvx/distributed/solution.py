@@ -12,7 +12,8 @@ import dask.array as da
 import numpy as np
 
 from ..arrays import Indices, is_lazy, read_only
-from ..solution import Frozen, Solution
+from ..frozen import Frozen
+from ..solution import Solution
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,6 +58,5 @@ class PartitionedSolution(Solution):
     def _holding(self, arrays: dict[str, np.ndarray], multipliers: dict[str, Any]) -> Solution:
         values = {field.name: getattr(self, field.name) for field in fields(Solution)}
         values |= {name: read_only(array) for name, array in arrays.items()}
-        frozen = Frozen({name: read_only(value) for name, value in multipliers.items()})
-        values.update(multipliers=frozen, problem=None)
+        values.update(multipliers=Frozen(multipliers), problem=None)
         return Solution(**values)

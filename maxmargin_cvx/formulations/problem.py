@@ -64,7 +64,7 @@ class Problem(ABC):
     def state(self, program: Program, cones: bool = True) -> Statement:
         """The formulation on this program's data. Without `cones`, as a quadratic program."""
 
-    def multipliers(self, certificate: Certificate) -> Mapping[str, Vector | float]:
+    def multipliers(self, certificate: Certificate) -> Mapping[str, Any]:
         """The multiplier of each named constraint."""
         return {"margin": certificate.point.alpha}
 
@@ -136,7 +136,10 @@ class Problem(ABC):
     def upper(self) -> Vector:
         """The upper bound Cwᵢ of each multiplier."""
         if self.weights is None:
-            return np.full_like(self.data.signs, self.C)
+            if self.data.is_partitioned:
+                return np.full_like(self.data.signs, self.C)
+            # One number seen n times: a path keeps a problem for every C.
+            return np.broadcast_to(self.C, self.data.n)
         return self.C * self.weights
 
     def intercept_shift(self, beta: Vector) -> float:

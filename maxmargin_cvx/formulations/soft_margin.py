@@ -1,9 +1,11 @@
 """The soft margin: a row may fall short of the margin by ξᵢ, at the price Cwᵢξᵢ."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
-from ..arrays import Vector
+import numpy as np
+
 from ..data import Dataset, row_weights
 from ..program import Program
 from ..proof import Certificate
@@ -31,9 +33,9 @@ class SoftMargin(Problem):
             upper=program.upper,
         )
 
-    def multipliers(self, certificate: Certificate) -> Mapping[str, Vector | float]:
+    def multipliers(self, certificate: Certificate) -> Mapping[str, Any]:
         alpha = certificate.point.alpha
-        return {"margin": alpha, "slack": self.upper - alpha}
+        return {"margin": alpha, "slack": partial(np.subtract, self.upper, alpha)}
 
     def _checked_C(self, C: Any) -> float:
         return checked_C(C, infinite_allowed=False)

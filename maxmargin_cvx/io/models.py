@@ -17,7 +17,8 @@ import numpy as np
 from ..classifier import Classifier, Source
 from ..counts import Counts
 from ..errors import DataError
-from ..solution import BackendRun, Frozen, Solution, Timings
+from ..frozen import Frozen
+from ..solution import BackendRun, Solution, Timings
 from ..spaces import Kernel
 from .files import reason, replacing
 from .stored import Reader, Writer, number

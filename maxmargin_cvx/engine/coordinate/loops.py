@@ -24,6 +24,22 @@ def squared_norms(X: Packed, n: int) -> Vector:
 
 
 @compiled
+def row_products(values: Vector, rows: Indices, starts: Indices, size: int) -> Vector:
+    """The Gram matrix of `size` rows, given by column (CSC). Symmetry saves half of the work."""
+    gram = np.zeros((size, size))
+    for column in range(len(starts) - 1):
+        first, end = np.uint64(starts[column]), np.uint64(starts[column + 1])
+        for k in range(first, end):
+            line, value = gram[rows[k]], values[k]
+            for other in range(k, end):
+                line[np.uint64(rows[other])] += value * values[other]
+    for i in range(size):
+        for j in range(i):
+            gram[i, j] = gram[j, i]
+    return gram
+
+
+@compiled
 def sweep(
     X: Packed,
     signs: Vector,

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...arrays import Indices, Vector, to_dense
+from ...arrays import Indices, Vector
 from ...program import Point, Program
 from ...proof import residual_limit
 from ...proof.refine import snap_to_bounds
@@ -22,7 +22,7 @@ from ..row_access import pack
 from ..step import Step
 from . import loops
 
-# ρ, as a share of the mean ‖xᵢ‖².
+# ρ, as a share of the mean ‖xᵢ‖², while many rows are free.
 BALANCE_PENALTY = 0.03
 # The pace is judged after this many sweeps, and is slow if the shortfalls have not quartered.
 PACE_SWEEPS = 12
@@ -43,9 +43,9 @@ class Descent:
         if start is not None:
             self._recount()
         self.curvatures = loops.squared_norms(self.packed, program.n)
-        typical = float(self.curvatures.mean()) or 1.0
-        self.rho = BALANCE_PENALTY * typical if program.fit_intercept else 0.0
-        self.curvatures += self.rho + 1e-12 * typical
+        self.unit = float(self.curvatures.mean()) or 1.0
+        self.rho = BALANCE_PENALTY * self.unit if program.fit_intercept else 0.0
+        self.curvatures += self.rho + 1e-12 * self.unit
         self.mean_upper = float(program.upper.mean())
         self.moves = np.zeros(program.n)
         self.restlessness = np.zeros(program.n)
@@ -68,6 +68,8 @@ class Descent:
             stuck = free < 20 and lagging and self.rho * abs(self.balance) > tol / 100
             if stuck:
                 self._search_intercept()
+            if self.rho and sweep >= 3:
+                self._fit_penalty(free)
             concentrated = worst > 6 * typical or self.block is not None
             if concentrated and sweep >= 5 and moved > 1:
                 self._solve_restless_rows(order, moved, renew=sweep % 4 == 0, goal=0.2 * typical)
@@ -89,6 +91,13 @@ class Descent:
             if done or stuck or typical < recheck_below or visited > 15 * len(everything):
                 recheck_below *= typical >= recheck_below
                 order, visited = everything.copy(), 0
+
+    def _fit_penalty(self, free: int) -> None:
+        """Each free row takes up a share of the imbalance, so fewer of them need a larger ρ."""
+        wanted = self.unit * min(max(5 / max(free, 1), BALANCE_PENALTY), 0.5)
+        if not 0.5 < wanted / self.rho < 2:
+            self.curvatures += wanted - self.rho
+            self.rho, self.block = wanted, None
 
     def _search_intercept(self) -> None:
         """The β₀ at which updating every row at once would restore the balance.
@@ -123,8 +132,8 @@ class Descent:
             affordable = int(0.25 * math.sqrt(moved * self.rows.entries / program.n))
             size = min(max(affordable, 64), 1000, len(order))
             rows = order[np.argpartition(self.restlessness[order], -size)[-size:]]
-            X, signs = self.rows.X[rows], program.signs[rows]
-            Q = to_dense(X @ X.T)
+            X, signs = self.rows.X[rows].tocsc(), program.signs[rows]
+            Q = loops.row_products(X.data, X.indices, X.indptr, size)
             Q += self.rho
             Q *= signs
             Q *= signs[:, None]

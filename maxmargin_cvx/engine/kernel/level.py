@@ -132,11 +132,14 @@ class Level:
         part = Program(gram, signs, program.upper[rows], program.fit_intercept)
         return Level(part, gram, self.signed[rows], gradient, self.budget // 2, STORED_SUBSET)
 
-    def polish_pays(self, updates_left: float) -> bool:
+    def polish_pays(self, violation: float, updates_left: float) -> bool:
         """Whether a few factorisations cost less than that many updates, in nanoseconds or so."""
         free = np.count_nonzero(self._are_free(self.signed, slice(None)))
         per_update = self.program.n * (1 if self.is_stored else 4)
-        return bool(free < 300 or free**2 * (free / 60 + 8) < updates_left * per_update)
+        # With many free rows, some are on the wrong side of a bound until the violation is small.
+        settled = violation * free < 1
+        cheaper = free**2 * (free / 60 + 8) < updates_left * per_update
+        return bool(free < 300 or (settled and cheaper))
 
     def polish(self, violations: Violations) -> bool:
         """Solve the free rows' equations exactly, and keep the result if it settles everything."""
@@ -162,8 +165,10 @@ class Level:
 
         The very worst tend to be neighbours, and one update would mend them all.
         """
-        kept = self.recent[: WORKING_SET // 4]
-        count = (WORKING_SET - len(kept)) // 2
+        free = np.count_nonzero(self._are_free(self.signed, slice(None)))
+        size = int(np.clip(free // 6, WORKING_SET, 2 * WORKING_SET))
+        kept = self.recent[: size // 4]
+        count = (size - len(kept)) // 2
         clear = 0.05 * violations.worst
         luck = 1e-3 * clear * self.random.random(self.program.n)
         luck[kept] = -np.inf

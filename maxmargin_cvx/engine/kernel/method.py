@@ -64,7 +64,9 @@ def _solve(level: Level, goal: float) -> Iterator[Step]:
         if now.worst < polish_below and not level.is_rough:
             # Early updates are many, so they count for less as a guide to the pace.
             pace = level.updates - updates_then if updates_then else 0.4 * level.updates
-            if level.polish_pays(pace * math.log10(now.worst / goal)) and level.polish(now):
+            if level.polish_pays(now.worst, pace * math.log10(now.worst / goal)) and level.polish(
+                now
+            ):
                 return
             polish_below, updates_then = now.worst / 8, level.updates
         wanted = 0.9 * polish_below if level.is_stored else 0.1 * now.worst
