@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -15,11 +16,17 @@ NUMBA_START_SECONDS = 0.3
 
 def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile on the first call. Importing a module that uses this imports Numba."""
+    return _jit(function, fastmath=REORDERED_SUMS)
+
+
+def _jit(function: Callable[Arguments, Result], **options: Any) -> Callable[Arguments, Result]:
     from numba import njit
 
-    jit = njit(cache=True, nogil=True, fastmath=REORDERED_SUMS, error_model="numpy")
-    dispatcher: Callable[Arguments, Result] = jit(function)
-    return dispatcher
+    dispatcher: Any = njit(nogil=True, error_model="numpy", **options)(function)
+    # With no folder to write to, as in a read-only container, each process compiles afresh.
+    with suppress(RuntimeError):
+        dispatcher.enable_caching()
+    return cast(Callable[Arguments, Result], dispatcher)
 
 
 class Tiered(Generic[Arguments, Result]):
@@ -38,14 +45,12 @@ class Tiered(Generic[Arguments, Result]):
 
     @cached_property
     def compiled(self) -> Callable[Arguments, Result]:
-        from numba import njit
         from numba.extending import overload
 
         for helper, replacement in self._helpers.items():
             register = overload(helper, jit_options={"error_model": "numpy"}, strict=False)
             register(lambda *types, replacement=replacement: replacement)
-        dispatcher: Any = njit(cache=True, nogil=True, error_model="numpy")(self.interpreted)
-        return dispatcher  # type: ignore[no-any-return]
+        return _jit(self.interpreted)
 
     def choose(self, small: bool) -> Callable[Arguments, Result]:
         """Small jobs do not wait for Numba until they have together cost what its start would."""

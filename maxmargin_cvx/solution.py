@@ -15,7 +15,7 @@ from .arrays import Indices, Labels, Vector, read_only
 from .classifier import Classifier
 from .counts import Counts, count_rows
 from .display.card import Card, Displayed
-from .errors import NoCoefficientsError
+from .errors import DataError, NoCoefficientsError
 from .proof import residual_limit
 from .spaces import Kernel
 
@@ -116,6 +116,7 @@ class Solution(Displayed):
     @cached_property
     def support(self) -> Indices:
         """The positions of the rows with αᵢ > 0, ascending."""
+        self._require_rows()
         return read_only(np.flatnonzero(self.alpha > 0))
 
     @cached_property
@@ -147,6 +148,7 @@ class Solution(Displayed):
     @property
     def geometric_margin(self) -> float:
         """That of the training set: the least over its rows, leaving out those of weight 0."""
+        self._require_rows()
         return float(self.geometric_margins.min(where=self.upper > 0, initial=math.inf))
 
     @property
@@ -178,6 +180,7 @@ class Solution(Displayed):
         """Each training row's label, α, ξ, margins and role, under the user's index."""
         from .analysis.rows import row_frame
 
+        self._require_rows()
         return row_frame(self)
 
     def kkt(self) -> KKTReport:
@@ -217,6 +220,13 @@ class Solution(Displayed):
             for value in part.values():
                 if isinstance(value, np.ndarray):
                     value.flags.writeable = False
+
+    def _require_rows(self) -> None:
+        if self.known_counts and not len(self.alpha):
+            raise DataError(
+                f"This model was saved without its {self.known_counts.rows:,} rows' results, which "
+                "were too many. It has the hyperplane, the certificate and counts."
+            )
 
     def _card(self) -> Card:
         from .display.summary import summary

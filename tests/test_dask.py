@@ -12,6 +12,7 @@ from distributed import Client, LocalCluster
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 import maxmargin_cvx as mm
 from maxmargin_cvx.cli import main
@@ -119,6 +120,33 @@ def test_few_passes_and_few_rows_travel(rows, labels, monkeypatch):
     assert max(largest) < N / 2
 
 
+def test_a_hard_margin_on_which_every_row_ties():
+    rows = np.column_stack([Y > 0, X])
+    lazy = mm.solve(mm.hard_margin(chunked(rows), chunked(Y)))
+    assert_allclose([*lazy.coef, lazy.intercept], [2, 0, 0, 0, 0, -1], atol=1e-9)
+    assert lazy.backend_run.iterations < 15
+
+
+def test_a_few_heavy_rows_do_not_hide_the_others_from_the_sample(monkeypatch):
+    weights, seen, planner = np.ones(N), [], planning.Planner.__init__
+    weights[[Y.argmin(), Y.argmax()]] = 1e8
+    monkeypatch.setattr(
+        planning.Planner, "__init__", lambda s, *a: seen.append(s) or planner(s, *a)
+    )
+    lazy = mm.solve(mm.soft_margin(chunked(X), Y, sample_weight=weights))
+    assert_same_answer(lazy, mm.solve(mm.soft_margin(X, Y, sample_weight=weights)))
+    assert seen[0].n == pytest.approx(N, rel=0.2)
+
+
+def test_labels_cut_otherwise_than_a_frame_and_sparse_blocks_with_an_offset():
+    local = mm.solve(mm.soft_margin(X, Y))
+    frame = dd.from_pandas(pd.DataFrame(X), npartitions=3)
+    assert_same_answer(mm.solve(mm.soft_margin(frame, chunked(Y, 12_000))), local)
+    rows = np.column_stack([X * (X > 1), 2020 + (X[:, 2] > 0)])
+    blocks = chunked(rows).map_blocks(sparse.csr_matrix)
+    assert_same_answer(mm.solve(mm.soft_margin(blocks, Y)), mm.solve(mm.soft_margin(rows, Y)))
+
+
 def test_overlap_comes_with_its_proof():
     with pytest.raises(mm.NotSeparableError) as caught:
         mm.solve(mm.hard_margin(chunked(X), chunked(Y)))
@@ -147,6 +175,8 @@ def test_a_saved_model_holds_its_rows_unless_they_are_too_many(tmp_path, monkeyp
     bare = mm.load(tmp_path / "bare")
     assert len(bare.alpha) == 0
     assert repr(bare) == repr(lazy)
+    with pytest.raises(mm.DataError, match="saved without"):
+        bare.to_frame()
     assert_array_equal(bare.decision_function(X), lazy.decision_function(X))
 
 

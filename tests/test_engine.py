@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import maxmargin_cvx as mm
+from maxmargin_cvx.compiled import compiled
 from maxmargin_cvx.engine import selection
 from maxmargin_cvx.engine.newton import hessian
 from maxmargin_cvx.spaces import rows
@@ -192,3 +193,15 @@ print(*sorted({"cvxpy", "dask", "matplotlib", "numba", "pandas", "sklearn"} & se
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.stdout.strip(), done.stderr) == ("", "")
+
+
+def test_the_backends_own_coef_is_no_way_to_change_a_solution():
+    solution = mm.solve(mm.soft_margin(*tall(n=50)))
+    with pytest.raises(ValueError, match="read-only"):
+        solution.backend_run.coef[:] = 0
+
+
+def test_a_function_compiles_where_no_cache_can_be_written():
+    namespace = {}
+    exec("def double(x): return 2 * x", namespace)
+    assert compiled(namespace["double"])(21) == 42

@@ -90,6 +90,36 @@ def test_rbf_does_not_depend_on_the_origin_or_on_far_clusters():
     assert both.objective == pytest.approx(2 * near.objective, rel=1e-9)
 
 
+def test_sparse_rbf_keeps_its_digits_far_from_the_origin():
+    X, y = ring(150, d=2)
+    far = sparse.hstack([sparse.csr_array(X + 1e7), sparse.csr_array((150, 1000))], format="csr")
+    solution = mm.solve(mm.dual(far, y, kernel="rbf", gamma=1))
+    assert_optimal(solution, rbf_kernel(X + 1e7 - 1e7, gamma=1), y, 1)
+    assert_allclose(y * solution.decision_function(far), solution.functional_margins, atol=1e-9)
+
+
+@pytest.mark.parametrize("C", [1, math.inf])
+def test_one_huge_value_leaves_the_other_rows_apart(C):
+    X, y = np.array([[0], [1], [2], [3], [1e20]]), np.array([-1, -1, 1, 1, 1])
+    solution = mm.solve(mm.dual(X, y, C, kernel="rbf", gamma=1))
+    assert_optimal(solution, np.exp(-((X - X.T) ** 2)), y, C)
+
+
+def test_a_far_row_outside_the_support_costs_no_accuracy():
+    problem = mm.dual(
+        [[0], [1], [2], [3], [1000]], [0, 0, 1, 1, 1], kernel="poly", gamma=1, coef0=1
+    )
+    assert_allclose(mm.solve(problem).alpha, [0, 2 / 79, 2 / 79, 0, 0])
+
+
+def test_rows_that_a_cubic_separates_are_never_said_to_overlap():
+    X, options = [[1000], [1001], [1002], [1003]], {"kernel": "poly", "gamma": 1, "coef0": 1}
+    with pytest.raises(mm.SolveError):
+        mm.solve(mm.dual(X, [0, 1, 0, 1], math.inf, degree=3, **options))
+    with pytest.raises(mm.NotSeparableError):
+        mm.solve(mm.dual(X, [0, 1, 0, 1], math.inf, degree=2, **options))
+
+
 def test_the_hard_margin_of_xor_has_its_closed_form():
     X, y = np.array([[1.0, 1], [-1, -1], [1, -1], [-1, 1]]), [1, 1, -1, -1]
     solution = mm.solve(mm.dual(X, y, math.inf, kernel="poly", degree=2, gamma=1, coef0=1))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import read_only
 from ..engine import Engine
 from ..errors import NotSeparableError
 from ..program import Point, Program
@@ -55,7 +56,7 @@ def solve_natively(program: Program, tol: float, watch: Watch, start: Point | No
                 break
     assert best is not None
     status = "optimal" if best.holds else "time_limit" if watch.expired else "stalled"
-    beta = best.point.beta if len(best.point.beta) else None
+    beta = read_only(best.point.beta) if len(best.point.beta) else None
     run = BackendRun(status, engine.method, engine.iterations, best.gap, best.residuals, beta)
     solver_seconds = time.perf_counter() - began - proof_seconds
     reason = (
@@ -87,4 +88,5 @@ def _from_larger_C(program: Program, factor: float, tol: float, watch: Watch) ->
     certificate = settle(program, certify(program, point, tol), watch)
     if not certificate.holds:
         return None
-    return replace(outcome, certificate=certificate, run=replace(outcome.run, coef=point.beta))
+    run = replace(outcome.run, coef=read_only(point.beta))
+    return replace(outcome, certificate=certificate, run=run)

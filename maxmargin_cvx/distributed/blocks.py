@@ -44,10 +44,8 @@ def beside(rows: Blocks, values: Any, name: str) -> Blocks:
     """One value per row, in memory or not, cut into the same blocks as the rows."""
     if is_lazy(values):
         own = Blocks.of(values)
-        unknown = own.lengths is None or rows.lengths is None
-        if own.lengths == rows.lengths is not None or (
-            unknown and len(own.parts) == len(rows.parts)
-        ):
+        # Parts of unknown length are taken to come from one data frame. The survey checks it.
+        if own.lengths == rows.lengths and len(own.parts) == len(rows.parts):
             return own
         values = values.to_dask_array(lengths=True) if hasattr(values, "to_dask_array") else values
         if np.isnan(values.shape[0]):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Vector, to_dense
+from ..arrays import Indices, Vector, to_dense
 from ..counts import Counts, count_rows
 from ..program import Point, Program
 from ..proof.evidence import InMemory, Shortfalls, Totals
@@ -16,45 +17,47 @@ from .gathering import Groups, Keys, Plane, Selection, row_keys
 from .rows import Block, PartitionedRows
 
 
-@dataclass(frozen=True, eq=False)
-class Multipliers:
-    """α as a rule: 0 outside the margin and uᵢ inside it, except in the groups listed.
+Multipliers = Callable[[Block], Vector]
 
-    A listed group lies within `band` of the margin, and its rows share its α by weight.
+
+def multipliers_of(groups: Groups, selection: Selection, point: Point) -> Multipliers:
+    """The working set's α as a small rule that gives any block its own."""
+    if selection.is_hard:
+        support = np.flatnonzero(point.alpha)
+        return partial(_at_positions, groups.positions[support], point.alpha[support])
+    plane = Plane(point.beta, point.intercept)
+    shortfall, shares = plane.shortfall(Rows(groups.X), groups.signs), point.alpha / groups.weights
+    listed = np.flatnonzero((shares != (shortfall > 0)) | (np.abs(shortfall) <= 1e-9))
+    listed = listed[np.argsort(groups.keys[listed])]
+    band = 2 * np.abs(shortfall[listed]).max(initial=0) + 1e-9
+    return partial(_by_side, plane, band, selection, groups.keys[listed], shares[listed])
+
+
+def _at_positions(positions: Indices, values: Vector, block: Block) -> Vector:
+    alpha = np.zeros(block.rows.n)
+    here = (positions >= block.start) & (positions < block.start + block.rows.n)
+    alpha[positions[here] - block.start] = values[here]
+    return alpha
+
+
+def _by_side(
+    plane: Plane, band: float, selection: Selection, keys: Keys, shares: Vector, block: Block
+) -> Vector:
+    """0 outside the margin and uᵢ inside it, except in the groups with these keys.
+
+    Those lie within `band` of the margin, and their rows share the group's α by weight.
     """
-
-    plane: Plane
-    band: float
-    selection: Selection
-    keys: Keys
-    shares: Vector
-
-    @classmethod
-    def of(cls, groups: Groups, selection: Selection, point: Point) -> Multipliers:
-        plane = Plane(point.beta, point.intercept)
-        shortfall = plane.shortfall(Rows(groups.X), groups.signs)
-        shares = point.alpha / groups.weights
-        by_side = 0.0 if selection.is_hard else shortfall > 0
-        listed = np.flatnonzero((shares != by_side) | (np.abs(shortfall) <= 1e-9))
-        listed = listed[np.argsort(groups.keys[listed])]
-        band = 2 * np.abs(shortfall[listed]).max(initial=0) + 1e-9
-        return cls(plane, band, selection, groups.keys[listed], shares[listed])
-
-    def on(self, block: Block) -> Vector:
-        program, is_hard = block.program, self.selection.is_hard
-        shortfall = self.plane.shortfall(block.rows, program.signs)
-        alpha = np.zeros(program.n) if is_hard else program.upper * (shortfall > 0)
-        tied = np.flatnonzero(np.abs(shortfall) <= self.band)
-        if len(tied) and len(self.keys):
-            X, signs = to_dense(block.rows.X[tied]), program.signs[tied]
-            # Sorted among all the block's rows, as in gathering, so that rounding agrees.
-            near, cells = self.selection.sort(block.rows, program.signs)
-            keys = np.where(near[tied], row_keys(X, signs), cells[tied])
-            places = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-            found = self.keys[places] == keys
-            weights = 1.0 if is_hard else program.upper[tied[found]]
-            alpha[tied[found]] = self.shares[places[found]] * weights
-        return alpha
+    signs, upper = block.program.signs, block.program.upper
+    shortfall = plane.shortfall(block.rows, signs)
+    alpha, tied = upper * (shortfall > 0), np.flatnonzero(np.abs(shortfall) <= band)
+    if len(tied) and len(keys):
+        # Sorted among all the block's rows, as in gathering, so that rounding agrees.
+        near, cells = selection.sort(block.rows, signs)
+        own = np.where(near[tied], row_keys(to_dense(block.rows.X[tied]), signs[tied]), cells[tied])
+        places = np.minimum(np.searchsorted(keys, own), len(keys) - 1)
+        found = keys[places] == own
+        alpha[tied[found]] = shares[places[found]] * upper[tied[found]]
+    return alpha
 
 
 class Question(NamedTuple):
@@ -75,11 +78,13 @@ class Answer(NamedTuple):
 class Partitioned:
     """One pass answers all that the certificate usually asks, and the answer is kept."""
 
-    def __init__(self, rows: PartitionedRows, multipliers: Multipliers, working: Program) -> None:
+    def __init__(
+        self, rows: PartitionedRows, multipliers: Multipliers, working: Program, plane: Plane
+    ) -> None:
         self.rows, self.multipliers = rows, multipliers
         self.is_hard, self.fit_intercept = working.is_hard, working.fit_intercept
         self.radius = working.space.radius
-        self._asked = Question(multipliers, multipliers.plane.beta, multipliers.plane.intercept, 1)
+        self._asked = Question(multipliers, plane.beta, plane.intercept, 1)
         self._answers = rows.each(_answer, self._asked)
         self.largest_upper = max(answer.largest_upper for answer in self._answers)
 
@@ -129,7 +134,7 @@ class Partitioned:
 def _answer(block: Block, question: Question) -> Answer:
     multipliers, beta, intercept, lift = question
     program = block.program
-    rows = InMemory(program, multipliers.on(block))
+    rows = InMemory(program, multipliers(block))
     totals = rows.totals(beta)
     limits = (-np.inf, np.inf) if totals.any_free else rows.intercept_limits(beta)
     shortfalls = rows.shortfalls(beta, intercept, lift)
@@ -139,11 +144,11 @@ def _answer(block: Block, question: Question) -> Answer:
 
 
 def _alpha(block: Block, multipliers: Multipliers) -> Vector:
-    return InMemory(block.program, multipliers.on(block)).alpha
+    return InMemory(block.program, multipliers(block)).alpha
 
 
 def _magnitude(block: Block, multipliers: Multipliers) -> Vector:
-    return block.rows.magnitude(multipliers.on(block))
+    return block.rows.magnitude(multipliers(block))
 
 
 def _margins(block: Block, question: Question) -> Vector:

@@ -44,6 +44,8 @@ class Selection:
     is_hard: bool
     planes: tuple[Plane, ...] = ()
     rates: tuple[float, float] | None = None
+    # However light a row is, it is drawn this often, so that a sample shows how many there are.
+    least_chance: float = 0.0
 
     def sort(self, rows: Rows, signs: Vector) -> tuple[Mask, Keys]:
         """The near rows, and each row's cell: a bit for its class, and one for each plane."""
@@ -105,7 +107,7 @@ def gather(block: Block, selection: Selection) -> Groups:
     counts = np.ones(len(chosen))
     if selection.rates is not None:
         rates = np.where(signs[chosen] > 0, selection.rates[1], selection.rates[0])
-        chances = np.minimum(rates * weights[chosen], 1)
+        chances = np.clip(rates * weights[chosen], min(selection.least_chance, 1), 1)
         lucky = np.random.default_rng(block.start).random(len(chosen)) < chances
         chosen, counts = chosen[lucky], 1 / chances[lucky]
     X, own = to_dense(rows.take(chosen).X), signs[chosen]

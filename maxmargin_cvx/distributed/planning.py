@@ -34,11 +34,15 @@ class Planner:
         self.has_cuts = False
 
     def may_be_optimal(self, last: Selection, plane: Plane) -> bool:
-        """No, if rows were drawn by lot, or if the sample already shows a cell to be split."""
-        if last.rates is not None:
-            return False
-        near, cells = last.sort(self.rows, self.sample.signs)
+        """No, if the sample already shows a cell to be split, or if rows were drawn by lot.
+
+        A hard margin may do with a draw, where many rows tie on it: the others need no α.
+        """
         shortfall = plane.shortfall(self.rows, self.sample.signs)
+        if last.rates is not None:
+            tied = np.count_nonzero(shortfall > -1e-9) > 2 * self.rows.d + 10
+            return bool(self.is_hard and tied and shortfall.max() < 1e-9)
+        near, cells = last.sort(self.rows, self.sample.signs)
         inside, outside = ~near & (shortfall > 1e-6), ~near & (shortfall < -1e-6)
         if self.is_hard:
             return not inside.any()

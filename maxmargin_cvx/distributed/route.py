@@ -6,17 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import read_only
 from ..backends.native import solve_natively
 from ..backends.outcome import Outcome
 from ..errors import NotSeparableError
 from ..formulations import Problem
 from ..program import Point, Program
-from ..proof.certificate import judge
+from ..proof.certificate import Certificate, judge
+from ..proof.recheck import refused
 from ..solution import BackendRun
 from ..spaces import Rows
 from ..threads import single_threaded_blas
 from ..watch import Watch
-from .evidence import Multipliers, Partitioned
+from .evidence import Partitioned, multipliers_of
 from .gathering import Groups, Plane, Selection, gather
 from .planning import Planner, sample_size
 from .rows import PartitionedRows
@@ -38,16 +40,19 @@ def _solve(problem: Problem, tol: float, watch: Watch, start: Point | None) -> O
     for remaining in reversed(range(MOST_ROUNDS)):
         upper = np.full(len(groups.keys), math.inf) if selection.is_hard else groups.weights
         working = Program(Rows(groups.X), groups.signs, upper, problem.fit_intercept)
-        point = _solve_working_set(problem, working, groups, plane, tol, watch)
+        partial = _solve_working_set(problem, working, groups, plane, tol, watch)
+        point = partial.point
         plane = Plane(point.beta, point.intercept)
         stopping = watch.expired or not remaining
         if planner.may_be_optimal(selection, plane) or stopping:
             proving = time.perf_counter()
-            evidence = Partitioned(rows, Multipliers.of(groups, selection, point), working)
+            evidence = Partitioned(rows, multipliers_of(groups, selection, point), working, plane)
             certificate = judge(evidence, point.beta, point.intercept, tol)
             proof_seconds += time.perf_counter() - proving
             watch.report(certificate.gap)
             if certificate.holds or stopping:
+                # The working set's verdict also covers what floats alone cannot tell.
+                certificate = certificate if partial.holds else refused(certificate)
                 break
         selection = planner.next(selection, plane)
         groups = Groups.joined(rows.each(gather, selection))
@@ -61,10 +66,10 @@ def _solve(problem: Problem, tol: float, watch: Watch, start: Point | None) -> O
     )
     status = "optimal" if certificate.holds else "time_limit" if watch.expired else "stalled"
     run = BackendRun(
-        status, "passes", rows.passes, certificate.gap, certificate.residuals, point.beta
+        status, "passes", rows.passes, certificate.gap, certificate.residuals, read_only(point.beta)
     )
     solver_seconds = time.perf_counter() - began - proof_seconds
-    reason = f"{rows.passes} passes over the rows did not settle which of them lie on the margin"
+    reason = f"{rows.passes} passes over the rows found no point that floats can certify"
     return Outcome(
         certificate, run, 0.0, solver_seconds, proof_seconds, reason=reason, counts=evidence.counts
     )
@@ -77,7 +82,8 @@ def _sample(rows: PartitionedRows) -> tuple[Selection, Groups]:
     counts = np.array([data.n - data.X.positive, data.X.positive])
     totals = counts if is_hard else problem.C * _class_totals(problem, counts)
     low, high = sample_size(data.n, data.d) / 2 / totals
-    selection = Selection(is_hard, rates=(low, high))
+    least_chance = sample_size(data.n, data.d) / 4 / data.n
+    selection = Selection(is_hard, rates=(low, high), least_chance=least_chance)
     groups = Groups.joined(rows.each(gather, selection))
     centred = Rows.conditioned(groups.X, problem.fit_intercept)
     rows.centre = centred.centre
@@ -100,7 +106,7 @@ def _solve_working_set(
     plane: Plane | None,
     tol: float,
     watch: Watch,
-) -> Point:
+) -> Certificate:
     start = None if plane is None else Point(plane.beta, plane.intercept, np.zeros(working.n))
     try:
         quiet = Watch(max(watch.remaining, 1e-9))
@@ -111,7 +117,7 @@ def _solve_working_set(
         weights[groups.positions[error.rows]] = error.weights[error.rows]
         raise NotSeparableError(weights, problem.fit_intercept) from None
     assert certificate is not None
-    return certificate.point
+    return certificate
 
 
 def _shift(rows: PartitionedRows, point: Point) -> float:

@@ -6,8 +6,9 @@ from itertools import accumulate
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from ..arrays import Vector, to_dense
+from ..arrays import Matrix, Vector
 from ..data.containers import column_names, to_matrix
 from ..formulations import Problem
 from ..program import Program
@@ -70,7 +71,14 @@ class BlockJob:
 
     def __call__(self, X: Any, signs: Vector, weights: Vector | None = None) -> Any:
         matrix = to_matrix(X, column_names(X))
-        rows = Rows(matrix if self.centre is None else to_dense(matrix) - self.centre)
+        rows = Rows(matrix if self.centre is None else _centred(matrix, self.centre))
         upper = np.full(len(signs), self.C) if weights is None else self.C * weights
         program = Program(rows, signs, upper, self.fit_intercept)
         return self.job(Block(program, rows, self.start), self.plan)
+
+
+def _centred(matrix: Matrix, centre: Vector) -> Matrix:
+    if isinstance(matrix, np.ndarray):
+        return matrix - centre
+    # Only far-off columns have a centre, so the others stay sparse.
+    return matrix - csr_array(np.ones((matrix.shape[0], 1))) @ csr_array(centre[None])

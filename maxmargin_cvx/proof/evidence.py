@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Vector
 from ..program import NO_BETA, Point, Program
-from ..spaces import Rows
+from ..spaces import Gram, Rows
 
 # Rows are summed in blocks whose temporaries stay in the processor's cache.
 BLOCK_ROWS = 1 << 14
@@ -66,6 +66,8 @@ class InMemory:
         self.is_hard, self.fit_intercept = program.is_hard, program.fit_intercept
         self.alpha: Vector = np.minimum(alpha, program.upper)
         np.maximum(self.alpha, 0.0, out=self.alpha)
+        if isinstance(program.space, Gram):
+            self.radius = program.space.radius_of_support(self.alpha)
         self._scored: tuple[Vector, Vector] | None = None
 
     @cached_property

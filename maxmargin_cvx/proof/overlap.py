@@ -38,7 +38,7 @@ def find_overlap(program: Program, alpha: Vector, seconds: float = np.inf) -> Ve
         if isinstance(space, Rows):
             features = space.X[rows].astype(np.float64, copy=False)
         else:
-            features = space.take(rows).whole()
+            features = _kernel_features(space.take(rows))
         found = _common_point(
             features, program.signs[rows], program.fit_intercept, alpha[rows], deadline
         )
@@ -49,6 +49,23 @@ def find_overlap(program: Program, alpha: Vector, seconds: float = np.inf) -> Ve
         if time.perf_counter() > deadline + 0.002:
             break
     return None
+
+
+def _kernel_features(gram: Gram) -> Vector:
+    """Columns whose weighted sum vanishes exactly when that of the kernel's features does.
+
+    The kernel's own columns square the distance between the hulls, and so show half its digits.
+    A polynomial does better with powers of random projections, which span the same monomials.
+    """
+    kernel, X = gram.kernel, gram.points
+    if kernel.name != "poly" or kernel.coef0 < 0 or not kernel.gamma:
+        return gram.whole()
+    projections = X @ np.random.default_rng(0).standard_normal((X.shape[1], gram.n + 8))
+    if kernel.coef0:
+        # With all lower degrees present, the origin and the units do not matter.
+        projections -= np.median(projections, axis=0)
+        projections = projections / (np.abs(projections).max() or 1) + 0.25
+    return np.asarray(projections**kernel.degree)
 
 
 def _growing_subsets(program: Program, alpha: Vector, suspects: Indices) -> Iterator[Indices]:

@@ -79,12 +79,20 @@ class Gram:
         sample = self.take(spaced(self.n, 64))
         return float(np.sqrt(np.abs(sample.against(sample).diagonal()).mean())) or 1.0
 
+    def radius_of_support(self, alpha: Vector) -> float:
+        """The length of the rows that scores are summed over: what their rounding depends on."""
+        if self.kernel.name == "rbf" or not alpha.any():
+            return self.radius
+        return self.take(np.flatnonzero(alpha)).radius
+
     def take(self, positions: Indices | slice) -> Gram:
         return replace(self, points=self.points[positions], is_stored=False)
 
     def in_single_precision(self) -> Gram:
         """About twice as fast and good to five digits; or itself, where that is not so."""
-        if not self.expanded or np.quantile(self.points[:, -2], 0.01) < -30:
+        if not self.expanded or self._largest_norm > 1e30:
+            return self
+        if np.quantile(self.points[:, -2], 0.01) < -30:
             return self
         return replace(self, points=self.points.astype(np.float32))
 
@@ -174,6 +182,16 @@ class Gram:
         exponent -= self._squared_norms[:, None]
         exponent -= other._squared_norms
         exponent *= self.kernel.gamma
+        own, others = (self.kernel.gamma * gram._squared_norms for gram in (self, other))
+        if min(own.max(initial=0), others.max(initial=0)) > LARGEST_EXPANDED_NORM:
+            # Long rows have lost digits. Where their kernel may not be 0, subtract them instead.
+            long = own > LARGEST_EXPANDED_NORM / 2
+            near = exponent > (-50 - 1e-12 * own)[:, None]
+            first, second = np.nonzero(near & long[:, None])
+            for start in range(0, len(first), TILE * TILE):
+                i, j = first[start : start + TILE * TILE], second[start : start + TILE * TILE]
+                differences = self.points[i] - other.points[j]
+                exponent[i, j] = -self.kernel.gamma * differences.power(2).sum(axis=1)
         return exponent
 
     @cached_property
@@ -194,8 +212,8 @@ def prefers_dense(X: Matrix) -> bool:
 
 
 def middle(X: Matrix) -> Vector:
-    """A point among the rows. The RBF kernel is the same wherever the origin is."""
-    return np.asarray(to_dense(X[spaced(X.shape[0], 64)]).mean(axis=0))
+    """A point among the rows, whatever their outliers. The RBF kernel is the same wherever the origin is."""
+    return np.asarray(np.median(to_dense(X[spaced(X.shape[0], 63)]), axis=0))
 
 
 def kernel_scores(kernel: Kernel, X: Matrix, centres: Matrix, weights: Vector) -> Vector:

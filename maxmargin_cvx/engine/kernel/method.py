@@ -20,6 +20,12 @@ from .row_cache import SMALL_ROWS
 # A subset is chosen below this violation, from the rows within this multiple of it.
 NARROW_BELOW = 0.2
 BAND = 0.4
+# Past this C·radius², pair updates may creep on for ever, so a long standstill ends the method.
+HUGE_C = 1e5
+
+
+class Stalled(Exception):
+    """The violation has stopped falling, at some level."""
 
 
 def decomposition(program: Program, start: Point | None, tol: float) -> Iterator[Step]:
@@ -32,7 +38,10 @@ def decomposition(program: Program, start: Point | None, tol: float) -> Iterator
         gradient = program.signs - gram.apply(signed)
         working = gram.in_single_precision() if rough else gram
         level = Level(program, working, signed, gradient, gram.cache_bytes, SMALL_LEVEL)
-        yield from _solve(level, goal)
+        try:
+            yield from _solve(level, goal)
+        except Stalled:
+            return
         yield Step(level.point, promising=True)
         goal, rough = goal if level.is_rough else goal / 10, False
 
@@ -48,12 +57,16 @@ def _balanced(program: Program, alpha: Vector) -> Vector:
 
 
 def _solve(level: Level, goal: float) -> Iterator[Step]:
-    n, radius = level.program.n, level.gram.radius
+    n, best, idle = level.program.n, math.inf, 0
     polish_below, updates_then, doubt = 3e-3, 0, 1e3
     while True:
         now, sizes = level.violations(), np.abs(level.signed)
+        radius = level.gram.radius_of_support(sizes)
         if not now.worst > max(goal, 4 * EPSILON * sizes.sum() * radius**2):
             return
+        best, idle = (now.worst, 0) if now.worst < best / 2 else (best, idle + 1)
+        if idle > 1000 + n // 2 and level.program.upper.max() * radius**2 > HUGE_C:
+            raise Stalled
         if now.worst < NARROW_BELOW and n > SMALL_LEVEL:
             band = max(BAND * now.worst, 2e-3 if level.is_rough else 0)
             near = np.flatnonzero(level.pinned | (np.maximum(now.rise, now.fall) > -band))

@@ -91,7 +91,7 @@ def optimise_pairs(
         half_diagonal[k] = K[k, k] / 2
         cannot_rise[k] = 0.0 if signed[k] < high[k] else -np.inf
         cannot_fall[k] = 0.0 if signed[k] > low[k] else np.inf
-    flat, nothing = 1e-13 * half_diagonal.max() + 1e-100, np.zeros_like(K[0])
+    flat, nothing = 1e-13 * np.abs(half_diagonal).min() + 1e-100, np.zeros_like(K[0])
     i = _move(gradient, 0.0, nothing, nothing, cannot_rise)
     for update in range(most_updates):
         top = gradient[i] + cannot_rise[i]
