@@ -38,5 +38,5 @@ def _multipliers(problem: Problem, earlier: Solution) -> Vector:
     with np.errstate(invalid="ignore"):
         alpha = earlier.alpha / earlier.upper
     # A row that had no weight gives 0/0.
-    alpha[earlier.upper == 0] = 0
+    alpha[np.isnan(alpha)] = 0
     return np.multiply(alpha, upper, out=alpha)

@@ -36,6 +36,13 @@ def test_each_broken_condition_is_named(point, residual):
     assert certificate.residuals[residual] > 1e-4
 
 
+def test_the_objective_survives_being_computed_again_at_a_large_C():
+    rows = np.random.default_rng(0).lognormal(6, 1, (40, 1500))
+    labels = np.arange(40) % 2 * 2 - 1
+    solution = mm.solve(mm.soft_margin(rows, labels, 1e4))
+    assert (labels * solution.decision_function(rows)).min() >= 1
+
+
 def test_nan_never_holds():
     assert not certify(mm.soft_margin(X, Y).program, Point(BETA * np.nan, -1, ALPHA), 1e-8).holds
 

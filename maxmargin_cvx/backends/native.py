@@ -40,7 +40,8 @@ def solve_natively(program: Program, tol: float, watch: Watch, start: Point | No
                 seconds = (
                     watch.remaining if engine.exhausted else min(watch.remaining, watch.elapsed)
                 )
-                weights = find_overlap(program, point.alpha, seconds)
+                suspects = np.ones(program.n) if engine.exhausted else point.alpha
+                weights = find_overlap(program, suspects, seconds)
                 if weights is not None:
                     raise NotSeparableError(weights, program.fit_intercept)
             if is_delicate(program, certificate, engine.exhausted):

@@ -16,7 +16,6 @@ from ..spaces import Rows
 from .gathering import Groups, Keys, Plane, Selection, row_keys
 from .rows import Block, PartitionedRows
 
-
 Multipliers = Callable[[Block], Vector]
 
 

@@ -139,6 +139,8 @@ def _lift(
     lift = (1 + 4 * EPSILON * (1 + abs(intercept))) / (1 - given.under)
     if rows.is_hard:
         return (lift, rows.shortfalls(beta, intercept, lift)) if given.under else (1.0, given)
+    # Whoever computes the scores again will round them differently.
+    lift += min(4 * EPSILON * norm * rows.radius, 2e-4 * tol)
     objective = norm**2 / 2 + given.loss
     if (lift - 1) * rows.largest_upper <= 1e-4 * tol * objective:
         return 1.0, given

@@ -212,7 +212,7 @@ def prefers_dense(X: Matrix) -> bool:
 
 
 def middle(X: Matrix) -> Vector:
-    """A point among the rows, whatever their outliers. The RBF kernel is the same wherever the origin is."""
+    """A point among the rows, whatever their outliers. RBF is the same from any origin."""
     return np.asarray(np.median(to_dense(X[spaced(X.shape[0], 63)]), axis=0))
 
 

@@ -17,8 +17,8 @@ from .pairs import optimise_pairs
 from .row_cache import SMALL_ROWS, RowCache
 
 WORKING_SET = 384
-# A level of this many rows is its own working set. A subset near the margin, most of whose rows
-# will be needed anyway, stores its matrix up to the larger size.
+# A level of this many rows is its own working set. A subset near the margin, whose rows will be
+# needed anyway, stores its matrix up to the larger size, and beyond if most are free.
 SMALL_LEVEL = 700
 STORED_SUBSET = 2600
 
@@ -50,7 +50,8 @@ class Level:
         self.low = np.where(program.signs > 0, 0.0, -program.upper)
         self.is_rough = gram is not program.space
         self.matrix_fits = program.n <= SMALL_LEVEL or 16 * program.n**2 <= budget
-        self.is_stored = program.n <= largest_stored and self.matrix_fits
+        mostly_free = 2 * np.count_nonzero(self._are_free(signed, slice(None))) > program.n
+        self.is_stored = self.matrix_fits and (program.n <= largest_stored or mostly_free)
         self.recent = np.zeros(0, np.intp)
         self.pinned = np.zeros(program.n, bool)
         self.updates = 0
