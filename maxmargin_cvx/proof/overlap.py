@@ -60,9 +60,11 @@ def _kernel_features(gram: Gram) -> Vector:
     kernel, X = gram.kernel, gram.points
     if kernel.name != "poly" or kernel.coef0 < 0 or not kernel.gamma:
         return gram.whole()
+    if kernel.coef0 and gram.is_dense:
+        # With all lower degrees present, the origin and the units do not matter.
+        X = X - X[0]
     projections = X @ np.random.default_rng(0).standard_normal((X.shape[1], gram.n + 8))
     if kernel.coef0:
-        # With all lower degrees present, the origin and the units do not matter.
         projections -= np.median(projections, axis=0)
         projections = projections / (np.abs(projections).max() or 1) + 0.25
     return np.asarray(projections**kernel.degree)
