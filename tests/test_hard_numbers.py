@@ -43,6 +43,8 @@ def hard_cases():
     X, y = noisy_rows(9, 300, 9)[0], np.where(np.arange(300), -1, 1)
     yield "one row inside the other class", Case(X * np.logspace(-4, 4, 9), y, C=1e-7)
     yield "stationarity and rounding, each just within its limit", generate(0, 676)
+    yield "rows that differ only in a column of tiny units", generate(1, 4068)
+    yield "ties in the large column, broken by the small ones", generate(1, 8485)
 
 
 @pytest.mark.parametrize("backend", installed_backends())

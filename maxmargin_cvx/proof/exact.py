@@ -53,9 +53,22 @@ def is_delicate(program: Program, certificate: Certificate, stalled: bool = Fals
     # Beside an intercept near ±1, very small scores have few digits left to tell rows apart.
     faint = program.fit_intercept and limit * length * radius < 1e3 * EPSILON
     # Margins that are only nearly right leave β loose along directions in which rows barely differ.
-    inexact = max(residuals["primal_feasibility"], residuals["complementarity"]) > 1e-3 * limit
-    tied = program.n <= MOST_ROWS_FOR_TIES and _nearly_on_a_bound(program, certificate.point.alpha)
-    return cancels or faint or (inexact or tied if certificate.holds else stalled)
+    error = max(residuals["primal_feasibility"], residuals["complementarity"], EPSILON)
+    if cancels or faint or not certificate.holds:
+        return cancels or faint or stalled
+    if error > 1e-3 * limit or program.n > MOST_ROWS_FOR_TIES:
+        return error > 1e-3 * limit
+    # In a column of tiny units, even a margin that is off by rounding leaves β loose.
+    loose = fits_fractions(program.space) and error > 0.01 * limit * length * _finest(program.space)
+    return loose or _nearly_on_a_bound(program, certificate.point.alpha)
+
+
+def _finest(space: Rows) -> float:
+    """The least range of a column that varies, over a sample of the rows."""
+    sample = space.X[:: max(space.n // 32, 1)]
+    ranges = sample.max(axis=0) - sample.min(axis=0)
+    ranges = ranges.data if space.is_sparse else ranges
+    return float(ranges.min(initial=np.inf, where=ranges > 0))
 
 
 def _nearly_on_a_bound(program: Program, alpha: Vector) -> bool:
