@@ -45,6 +45,7 @@ def hard_cases():
     yield "stationarity and rounding, each just within its limit", generate(0, 676)
     yield "rows that differ only in a column of tiny units", generate(1, 4068)
     yield "ties in the large column, broken by the small ones", generate(1, 8485)
+    yield "a thin margin that two rows alone do not pin", generate(2, 1973)
 
 
 @pytest.mark.parametrize("backend", installed_backends())
@@ -127,3 +128,9 @@ def test_beta_stays_in_proportion_to_a_tiny_C_on_a_large_problem(C, backend):
     X, y = noisy_rows(10, 150, 120)[0], np.arange(150) < 40
     moderate = mm.solve(mm.soft_margin(X, y, 1e-5))
     assert_allclose(mm.solve(mm.soft_margin(X, y, C), backend).coef / C, moderate.coef / 1e-5, 1e-6)
+
+
+def test_beta_zero_at_a_huge_C_comes_with_multipliers_that_cancel():
+    case = generate(2, 1961)
+    answer = by_package(case)
+    assert Judge(case, answer.alpha).faults(answer) == []

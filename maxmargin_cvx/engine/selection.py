@@ -87,6 +87,7 @@ def _plan(program: Program, warm: bool) -> Iterator[tuple[str, Method, int | Non
         yield "coordinate descent", coordinate_descent, _sweeps_worth_trying(space)
     from .newton import newton
 
-    yield "newton", newton, None
+    # On a modest problem the last resort is cheap, so a Newton run that drags is cut short.
+    yield "newton", newton, 600 if not small and n * side <= LARGEST_DENSE_COPY / 8 else None
     if not small and n * side <= LARGEST_DENSE_COPY:
         yield "interior point", by_interior_point, None

@@ -58,9 +58,17 @@ def is_delicate(program: Program, certificate: Certificate, stalled: bool = Fals
         return cancels or faint or stalled
     if error > 1e-3 * limit or program.n > MOST_ROWS_FOR_TIES:
         return error > 1e-3 * limit
+    alpha, space = certificate.point.alpha, program.space
+    if not fits_fractions(space):
+        return _nearly_on_a_bound(program, alpha)
     # In a column of tiny units, even a margin that is off by rounding leaves β loose.
-    loose = fits_fractions(program.space) and error > 0.01 * limit * length * _finest(program.space)
-    return loose or _nearly_on_a_bound(program, certificate.point.alpha)
+    loose = error > 0.01 * limit * length * _finest(space)
+    # Where the free rows do not pin β, the mismatch moves margins, however small beside β it is.
+    if certificate.norm:
+        adrift = mismatch * radius > limit and len(program.free_rows(alpha)) <= space.d
+    else:
+        adrift = mismatch * radius > 1e-3 * limit
+    return loose or adrift or _nearly_on_a_bound(program, alpha)
 
 
 def _finest(space: Rows) -> float:
