@@ -56,15 +56,20 @@ def solve_natively(program: Program, tol: float, watch: Watch, start: Point | No
             if certificate.holds or watch.expired:
                 break
     assert best is not None
-    status = "optimal" if best.holds else "time_limit" if watch.expired else "stalled"
-    beta = read_only(best.point.beta) if len(best.point.beta) else None
-    run = BackendRun(status, engine.method, engine.iterations, best.gap, best.residuals, beta)
+    run = engine_run(best, engine.method, engine.iterations, watch)
     solver_seconds = time.perf_counter() - began - proof_seconds
     reason = (
         "its methods stopped making progress, which points to the limits of double precision "
         "(rescale the columns, or choose a less extreme C)"
     )
     return Outcome(best, run, 0.0, solver_seconds, proof_seconds, reason=reason)
+
+
+def engine_run(best: Certificate, method: str, iterations: int, watch: Watch) -> BackendRun:
+    """The engine has no answer of its own apart from the one that was judged."""
+    status = "optimal" if best.holds else "time_limit" if watch.expired else "stalled"
+    beta = read_only(best.point.beta) if len(best.point.beta) else None
+    return BackendRun(status, method, iterations, best.gap, best.residuals, beta)
 
 
 def _raising_factor(program: Program) -> float:

@@ -6,15 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import read_only
-from ..backends.native import solve_natively
+from ..backends.native import engine_run, solve_natively
 from ..backends.outcome import Outcome
 from ..errors import NotSeparableError
 from ..formulations import Problem
 from ..program import Point, Program
 from ..proof.certificate import Certificate, judge
 from ..proof.recheck import refused
-from ..solution import BackendRun
 from ..spaces import Rows
 from ..threads import single_threaded_blas
 from ..watch import Watch
@@ -64,10 +62,7 @@ def _solve(problem: Problem, tol: float, watch: Watch, start: Point | None) -> O
         point=point._replace(intercept=point.intercept - shift),
         intercept_interval=(low - shift, high - shift),
     )
-    status = "optimal" if certificate.holds else "time_limit" if watch.expired else "stalled"
-    run = BackendRun(
-        status, "passes", rows.passes, certificate.gap, certificate.residuals, read_only(point.beta)
-    )
+    run = engine_run(certificate, "passes", rows.passes, watch)
     solver_seconds = time.perf_counter() - began - proof_seconds
     reason = f"{rows.passes} passes over the rows found no point that floats can certify"
     return Outcome(
